@@ -1,0 +1,1 @@
+"""One tree from many: supertrees, and species trees from gene trees."""

@@ -1,0 +1,1 @@
+"""What makes one supertree better than another."""

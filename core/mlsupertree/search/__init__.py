@@ -1,0 +1,1 @@
+"""Finds the best tree under any criterion."""

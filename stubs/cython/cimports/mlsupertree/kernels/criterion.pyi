@@ -1,0 +1,1 @@
+from mlsupertree.kernels.criterion import Criterion as Criterion
