@@ -1,0 +1,136 @@
+"""Output files that are whole or absent, and checks that they can be written."""
+
+from __future__ import annotations
+
+import io
+import os
+import stat
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from typing import BinaryIO, TextIO
+
+from mlsupertree.errors import OutputError
+
+Destination = str | os.PathLike[str]
+STANDARD_OUTPUT = "-"
+
+
+@contextmanager
+def atomic_binary(path: Destination) -> Iterator[BinaryIO]:
+    """A stream whose bytes replace `path` only once all are written. "-" is standard output."""
+    try:
+        if path == STANDARD_OUTPUT:
+            yield sys.stdout.buffer
+            sys.stdout.buffer.flush()
+        elif _is_stream(path):
+            with open(path, "ab") as stream:
+                yield stream
+        else:
+            with _replacing(os.path.realpath(path)) as replacement:
+                yield replacement
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise _unwritable(path, error.strerror or str(error)) from error
+
+
+@contextmanager
+def atomic(path: Destination) -> Iterator[TextIO]:
+    """As `atomic_binary`, for UTF-8 text with Unix line ends."""
+    with atomic_binary(path) as stream:
+        text = io.TextIOWrapper(stream, encoding="utf-8", errors="backslashreplace", newline="\n")
+        try:
+            yield text
+        finally:
+            text.detach()
+
+
+def write_text(path: Destination, text: str | Iterable[str]) -> None:
+    with atomic(path) as stream:
+        stream.writelines([text] if isinstance(text, str) else text)
+
+
+def check_destinations(
+    outputs: Mapping[str, Destination], inputs: Iterable[Destination] = ()
+) -> None:
+    """Refuses a path that cannot be written, or that would overwrite an input or another output.
+
+    `outputs` maps each option, as the user spelt it, to its path.
+    """
+    read = {_identity(path) for path in inputs if path != STANDARD_OUTPUT}
+    taken: dict[object, str] = {}
+    for option, path in outputs.items():
+        if path != STANDARD_OUTPUT and _is_stream(path):
+            continue
+        identity = path if path == STANDARD_OUTPUT else _identity(path)
+        if identity in taken:
+            where = "standard output" if path == STANDARD_OUTPUT else os.fspath(path)
+            message = f"{taken[identity]} and {option} would both write to {where}."
+            raise OutputError("output-clash", message)
+        taken[identity] = option
+        if identity in read:
+            message = f"{option} would overwrite the input {os.fspath(path)}."
+            raise OutputError("output-is-input", message)
+        if path != STANDARD_OUTPUT:
+            _check_writable(path)
+
+
+def _check_writable(path: Destination) -> None:
+    target = os.path.realpath(path)
+    if os.path.isdir(target) or os.fspath(path).endswith(os.sep):
+        raise _unwritable(path, "it is a folder")
+    if not os.path.isdir(os.path.dirname(target)):
+        raise _unwritable(path, "its folder does not exist")
+    try:
+        if os.path.exists(target):
+            open(target, "ab").close()
+        else:
+            open(target, "xb").close()
+            os.unlink(target)
+    except OSError as error:
+        raise _unwritable(path, error.strerror or str(error)) from error
+
+
+@contextmanager
+def _replacing(target: str) -> Iterator[BinaryIO]:
+    folder = os.path.dirname(target)
+    if os.path.exists(target) and not os.access(folder, os.W_OK):
+        # Job runners hand over a writable file in a folder that is not. It cannot be swapped,
+        # so it is at least left alone until its content is complete.
+        content = io.BytesIO()
+        yield content
+        with open(target, "wb") as stream:
+            stream.write(content.getbuffer())
+        return
+    partial = os.path.join(folder, f".mlsupertree-{os.urandom(8).hex()}.partial")
+    try:
+        with open(partial, "xb") as stream:
+            if os.path.exists(target):
+                os.chmod(partial, stat.S_IMODE(os.stat(target).st_mode))
+            yield stream
+        os.replace(partial, target)
+    finally:
+        with suppress(FileNotFoundError):
+            os.unlink(partial)
+
+
+def _is_stream(path: Destination) -> bool:
+    """Pipes, devices and open descriptors are written in place: replacing would destroy them."""
+    if os.path.abspath(path).startswith(("/dev/std", "/dev/fd/", "/proc/self/fd/")):
+        return True
+    return os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)
+
+
+def _identity(path: Destination) -> object:
+    """Equal for two names of one file, whether or not it exists yet."""
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return os.path.realpath(path)
+    return status.st_dev, status.st_ino
+
+
+def _unwritable(path: Destination, reason: str) -> OutputError:
+    where = "to standard output" if path == STANDARD_OUTPUT else repr(os.fspath(path))
+    return OutputError("unwritable", f"Cannot write {where}: {reason[:1].lower()}{reason[1:]}.")
