@@ -1,0 +1,35 @@
+"""Trees from distances."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mlsupertree.kernels import joining
+from mlsupertree.tree import NULL, Tree
+
+
+def neighbour_joining(
+    distances: NDArray[np.float64], taxa: tuple[str, ...], *, overwrite: bool = False
+) -> Tree:
+    """The neighbour-joining tree of three or more taxa, not yet in canonical form.
+
+    The matrix must be finite and symmetric, with a zero diagonal. Negative branch lengths become
+    zero. `overwrite` spares a copy of the matrix, and destroys it.
+    """
+    size = len(taxa)
+    if size < 3 or distances.shape != (size, size):
+        raise ValueError("neighbour joining needs a square matrix of three or more taxa")
+    if not np.isfinite(distances.sum()):
+        raise ValueError("neighbour joining needs finite distances")
+    convert = np.asarray if overwrite else np.array
+    parent, length = joining.join(convert(distances, dtype=np.float64, order="C"))
+    place = joining.postorder(parent)
+    order = np.argsort(place).astype(np.int32)
+    return Tree(
+        taxa,
+        np.where(parent == NULL, NULL, place[parent]).astype(np.int32)[order],
+        np.where(order < size, order, NULL).astype(np.int32),
+        np.maximum(length, 0)[order],
+        np.full(len(order), np.nan),
+    )
