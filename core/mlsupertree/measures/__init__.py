@@ -1,0 +1,1 @@
+"""Distances and comparisons between trees."""
