@@ -27,6 +27,8 @@ from numpy.typing import NDArray
 NULL: Final = -1
 ROOT: Final = ""  # No taxon may have this name, and it sorts first.
 
+Columns = tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.float64], NDArray[np.float64]]
+
 
 @dataclass(frozen=True, eq=False)
 class Tree:

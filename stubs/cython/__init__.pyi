@@ -19,6 +19,7 @@ size_t: TypeAlias = builtins.int
 Py_ssize_t: TypeAlias = builtins.int
 float: TypeAlias = builtins.float
 double: TypeAlias = builtins.float
+longdouble: TypeAlias = builtins.float
 void: TypeAlias = None
 
 class pointer(Generic[_T]):
@@ -33,6 +34,8 @@ p_longlong: TypeAlias = pointer[builtins.int]
 p_ulonglong: TypeAlias = pointer[builtins.int]
 p_float: TypeAlias = pointer[builtins.float]
 p_double: TypeAlias = pointer[builtins.float]
+p_const_uchar: TypeAlias = pointer[builtins.int]
+p_const_void: TypeAlias = pointer[Any]
 NULL: Any
 
 class _Block(AbstractContextManager[None, None]):
