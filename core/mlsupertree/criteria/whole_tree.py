@@ -1,0 +1,106 @@
+"""The protocol of criteria that can only score a whole tree.
+
+`input_scores` is all that such a criterion must have. To be faster it can override
+`WholeTreeObjective.rescore`, which sees only the inputs that a move changes, `InputClimber.moves`,
+to propose few moves and the best first, or all of `Climber`.
+"""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mlsupertree.criteria.objective import Objective
+from mlsupertree.criteria.topology import Marks, Move, Topology
+from mlsupertree.tree import NULL, Tree
+
+# A smaller gain, as a share of the score, may be rounding.
+LEAST_GAIN = 1e-11
+
+
+class Climber(ABC):
+    """A tree on its way uphill, with whatever a criterion remembers about it."""
+
+    topology: Topology
+    score: float
+    radii: tuple[int, ...] = (1, 4)  # The polisher climbs with moves of each reach in turn.
+
+    def moves(self, joint: int, subtree: int, radius: int) -> Iterable[Move]:
+        """The moves of one subtree to try, in order. The first that succeeds ends the list."""
+        return self.topology.moves(joint, subtree, radius)
+
+    @abstractmethod
+    def attempt(self, move: Move) -> bool:
+        """Makes the move, and updates `topology` and `score`, only if the score gets better."""
+
+    def settle(self) -> None:  # noqa: B027
+        """Refits any parameters, before each pass over the tree. It must not worsen the score."""
+
+    def tree(self) -> Tree:
+        return self.topology.tree()
+
+
+class WholeTreeObjective(Objective):
+    """An objective for the polisher."""
+
+    def climber(self, topology: Topology) -> Climber:
+        return InputClimber(self, topology)
+
+    def rescore(
+        self, tree: Tree, inputs: NDArray[np.intp], before: NDArray[np.float64]
+    ) -> NDArray[np.float64] | None:
+        """The terms of some inputs after a move, which were `before` until then.
+
+        It may give up, with `None`, once it knows that their weighted sum is no better.
+        """
+        return self.input_scores(tree)[inputs]
+
+
+class InputClimber(Climber):
+    """For terms that depend only on the supertree pruned to the input's taxa."""
+
+    def __init__(self, objective: WholeTreeObjective, topology: Topology) -> None:
+        self.objective = objective
+        profile = objective.profile
+        trees = profile.trees
+        owner = np.repeat(np.arange(len(trees)), np.diff(trees.start))
+        counts = (trees.taxon != NULL) & (profile.weights[owner] > 0)
+        holds = np.zeros((len(profile.taxa), len(trees)), np.bool_)
+        holds[trees.taxon[counts], owner[counts]] = True
+        packed = np.packbits(holds, axis=1, bitorder="little")
+        self._inputs_of_taxon = [int.from_bytes(row.tobytes(), "little") for row in packed]
+        self.terms = np.array(objective.input_scores(topology.tree()), np.float64)
+        self._arrive(topology)
+
+    def _arrive(self, topology: Topology) -> None:
+        self.topology = topology
+        self.score = math.fsum(self.objective.profile.weights * self.terms)
+        self._inputs = Marks(topology, self._inputs_of_taxon)
+
+    def changed_inputs(self, move: Move) -> NDArray[np.intp]:
+        """The inputs, of weight above zero, on whose taxa the move changes the tree."""
+        mask = 0
+        for s, u, a, b in self._inputs.crossings(move):
+            mask |= s & u & a & b
+        packed = np.frombuffer(mask.to_bytes(len(self.terms) // 8 + 1, "little"), np.uint8)
+        return np.flatnonzero(np.unpackbits(packed, bitorder="little"))
+
+    def attempt(self, move: Move) -> bool:
+        inputs = self.changed_inputs(move)
+        if not len(inputs):
+            return False
+        topology = self.topology.moved(move)
+        before = self.terms[inputs]
+        after = self.objective.rescore(topology.tree(), inputs, before)
+        if after is None:
+            return False
+        rise = math.fsum(self.objective.profile.weights[inputs] * (after - before))
+        if not (rise if self.objective.maximise else -rise) > LEAST_GAIN * abs(self.score):
+            return False
+        self.terms[inputs] = after
+        self._arrive(topology)
+        return True
