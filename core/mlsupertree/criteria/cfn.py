@@ -1,0 +1,165 @@
+"""Maximum likelihood under the two-state Cavender-Farris-Neyman model."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mlsupertree.criteria.topology import Move, Topology
+from mlsupertree.criteria.whole_tree import Climber
+from mlsupertree.errors import InputError
+from mlsupertree.kernels.cfn import BLOCK, MAX_THETA, Likelihood
+from mlsupertree.tree import NULL, Tree
+
+MAX_CELLS = 200_000_000  # Taxa times distinct columns. Each takes up to 24 bytes.
+
+# In units of log-likelihood, for characters of weight 1.
+LEAST_GAIN = 1e-3
+SEARCH_TOLERANCE = 1e-2
+FINAL_TOLERANCE = 1e-6
+MARGIN = 2.0  # A move is tried if its guessed loss is below this,
+CUTOFF = 15.0  # and a walk goes on while it is below this.
+SLACK_PER_SITE = 0.005  # Both grow with the data, as the error of a guess does.
+TRIES = 2  # Moves tried for each subtree.
+MAX_SWEEPS = 1000
+FIRST_THETA = 0.9
+
+
+class Sites:
+    """Binary characters, merged where equal and laid out in the kernel's blocks.
+
+    `states` has a row for each taxon, of 0, 1 or `NULL` for missing. The layout does not depend on
+    the order of the columns, nor on which state of each is called 0.
+    """
+
+    def __init__(self, states: NDArray[np.int8], weights: NDArray[np.float64] | None = None):
+        num_taxa, num_columns = states.shape
+        weights = np.ones(num_columns) if weights is None else weights
+        self.unit = float(np.median(weights[weights > 0])) if weights.any() else 1.0
+        known = np.ascontiguousarray(states.T) != NULL
+        first = states[known.argmax(axis=1), np.arange(num_columns)]
+        differs = known & (states.T != first[:, None])
+        # With the known cells first in the key, columns that lack the same taxa share blocks.
+        keys = np.packbits(np.concatenate([known, differs], axis=1), axis=1)
+        keys = np.ascontiguousarray(keys).view(f"V{keys.shape[1]}").ravel()
+        _, kept, pattern = np.unique(keys, return_index=True, return_inverse=True)
+        if num_taxa * len(kept) > MAX_CELLS:
+            raise InputError(
+                "too-large",
+                f"The CFN likelihood takes at most {MAX_CELLS:,} cells, and this matrix has "
+                f"{num_taxa:,} taxa by {len(kept):,} distinct characters.",
+            )
+        ascending = np.argsort(weights, kind="stable")
+        totals = np.bincount(pattern[ascending], weights[ascending], len(kept)) / self.unit
+
+        order = np.argsort(totals, kind="stable")
+        classes, sizes = np.unique(totals, return_counts=True)
+        padding = -sizes % BLOCK
+        place = np.empty(len(kept), np.intp)
+        place[order] = np.arange(len(kept)) + np.repeat(np.cumsum(padding) - padding, sizes)
+        self.place = place[pattern]  # Of each column.
+        self.weights = np.repeat(classes, (sizes + padding) // BLOCK)
+        if not num_columns:
+            self.weights = np.zeros(1)
+
+        self.tips = np.zeros((num_taxa, len(self.weights) * BLOCK))
+        self.tips[:, place] = (known[kept] - 2.0 * differs[kept]).T
+        self.constant = -math.log(2) * np.count_nonzero(self.tips, axis=0)
+        present = self.tips.reshape(num_taxa, -1, BLOCK).any(axis=2)
+        spans = np.zeros((num_taxa, -(-len(self.weights) // 64) * 64), np.bool_)
+        spans[:, : len(self.weights)] = present & (present.sum(axis=0) > 1)
+        self.spans = np.packbits(spans, axis=1, bitorder="little").view("<u8")
+        # The weight of the characters that a taxon has, on average.
+        self.depth = float(totals @ known[kept].mean(axis=1))
+
+
+class CfnClimber(Climber):
+    """A tree with edge lengths; `score` is the log-likelihood."""
+
+    radii: tuple[int, ...] = (1, 12)
+
+    def __init__(self, sites: Sites, topology: Topology) -> None:
+        self.sites = sites
+        self._weights = sites.weights.copy()
+        self._kernel = Likelihood(sites.tips, sites.spans, self._weights)
+        slack = SLACK_PER_SITE * sites.depth
+        # A guess gives each new edge at least about one change.
+        self._guessing = 1 - 2 / (sites.depth + 4), MARGIN + slack, CUTOFF + 4 * slack
+        self.load(topology)
+
+    def load(self, topology: Topology, thetas: NDArray[np.float64] | None = None) -> None:
+        """Moves to another tree. `thetas`, each 1 - 2p, is shaped like its `neighbours`."""
+        order, parent = (np.array(nodes, np.int32) for nodes in topology.hanging)
+        theta = np.full(len(order), FIRST_THETA)
+        if thetas is not None:
+            upwards = np.argmax(topology.neighbours == parent[:, None], axis=1)
+            theta = thetas[np.arange(len(order)), upwards]
+        self.topology = topology
+        self._kernel.load(topology.neighbours, order, parent, theta)
+        self._rescore()
+
+    def thetas(self) -> NDArray[np.float64]:
+        neighbours = self.topology.neighbours
+        parent, theta = np.empty(len(neighbours), np.int32), np.empty(len(neighbours))
+        self._kernel.edges(parent, theta)
+        return np.where(neighbours == parent[:, None], theta[:, None], theta[neighbours])
+
+    def reweigh(self, factors: NDArray[np.float64] | float) -> None:
+        """Multiplies each block's own weight, and fits each length once. `settle` rescores."""
+        self._weights[:] = self.sites.weights * factors
+        self._kernel.fit_lengths(SEARCH_TOLERANCE)
+
+    def column_logs(self) -> NDArray[np.float64]:
+        """The log-likelihood of each of the original columns, unweighted."""
+        return (self._kernel.site_logs() + self.sites.constant)[self.sites.place]
+
+    def _rescore(self) -> None:
+        logs = (self._kernel.site_logs() + self.sites.constant).reshape(-1, BLOCK).sum(axis=1)
+        self.score = self.sites.unit * math.fsum((self._weights * logs).tolist())
+
+    def settle(self, tolerance: float = SEARCH_TOLERANCE) -> None:
+        for _ in range(MAX_SWEEPS):
+            if self._kernel.fit_lengths(tolerance) < tolerance:
+                break
+        self._rescore()
+
+    def moves(self, joint: int, subtree: int, radius: int) -> Iterable[Move]:
+        ranked = self._kernel.rank(joint, subtree, radius, *self._guessing)
+        return [Move(joint, subtree, path) for _, path in sorted(ranked)[:TRIES]]
+
+    def attempt(self, move: Move) -> bool:
+        moved = self.topology.moved(move)
+        gain = self._kernel.attempt(moved.neighbours, *move, LEAST_GAIN, SEARCH_TOLERANCE)
+        if gain > LEAST_GAIN:
+            self.topology = moved
+            self.score += self.sites.unit * gain
+        return gain > LEAST_GAIN
+
+    def tree(self) -> Tree:
+        """Lengths are expected changes per character, from 0 to 10."""
+        thetas = self.thetas()
+        return self.topology.tree(np.where(thetas < MAX_THETA, -0.5 * np.log(thetas), 0.0))
+
+
+class ThoroughCfnClimber(CfnClimber):
+    """For a handful of taxa: guesses nothing, and fits every length afresh for every move."""
+
+    radii = (3,)
+
+    def settle(self, tolerance: float = FINAL_TOLERANCE) -> None:
+        super().settle(tolerance)
+
+    def moves(self, joint: int, subtree: int, radius: int) -> Iterable[Move]:
+        return self.topology.moves(joint, subtree, radius)
+
+    def attempt(self, move: Move) -> bool:
+        score, topology, thetas = self.score, self.topology, self.thetas()
+        self.load(topology.moved(move))
+        self.settle()
+        if self.score > score + self.sites.unit * LEAST_GAIN:
+            return True
+        self.load(topology, thetas)
+        return False

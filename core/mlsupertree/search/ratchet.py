@@ -1,0 +1,61 @@
+"""The search for the tree of greatest CFN likelihood: the polisher, with a ratchet."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from mlsupertree.criteria.cfn import FINAL_TOLERANCE, CfnClimber, Sites, ThoroughCfnClimber
+from mlsupertree.criteria.topology import Topology
+from mlsupertree.search.monitor import Monitor
+from mlsupertree.search.polish import Polished, Polisher
+from mlsupertree.tree import Tree
+
+THOROUGH_TAXA = 6
+PATIENCE = 5  # Rounds without a gain that end the search, at an effort of 1.
+MAX_ROUNDS = 30
+WORTHWHILE = 0.1  # In log-likelihood, for characters of weight 1.
+
+
+def maximise_cfn(
+    sites: Sites,
+    start: Tree,
+    *,
+    seed: int = 1,
+    effort: float = 1.0,
+    constraint: Tree | None = None,
+    monitor: Monitor | None = None,
+) -> Polished:
+    """Climbs from a canonical binary tree. The result has fitted lengths.
+
+    Each round climbs under random weights, which leads off a local optimum, and then under the
+    true ones. It is kept only if it ends higher.
+    """
+    thorough = len(start.taxa) <= THOROUGH_TAXA
+    climber = (ThoroughCfnClimber if thorough else CfnClimber)(sites, Topology.of(start))
+    polisher = Polisher(constraint, monitor)
+    polisher.climb(climber)
+    if not thorough:
+        _ratchet(climber, polisher, np.random.RandomState(seed), effort)
+    climber.settle(FINAL_TOLERANCE)
+    return Polished(climber.tree(), climber.score, polisher.moves, polisher.cut_short)
+
+
+def _ratchet(
+    climber: CfnClimber, polisher: Polisher, rng: np.random.RandomState, effort: float
+) -> None:
+    idle = 0
+    for _ in range(round(MAX_ROUNDS * effort)):
+        if idle >= PATIENCE * effort or polisher.stopped():
+            break
+        score, topology, thetas = climber.score, climber.topology, climber.thetas()
+        for factors in rng.standard_exponential(len(climber.sites.weights)), 1.0:
+            climber.reweigh(factors)
+            polisher.climb_from(climber, topology.joints, climber.radii[-1])
+        climber.settle()
+        if climber.score > score + WORTHWHILE * climber.sites.unit:
+            idle = 0
+            polisher.climb(climber)
+        else:
+            # A smaller gain is mostly drift among ties, which would undo the start's tie-breaking.
+            idle += 1
+            climber.load(topology, thetas)

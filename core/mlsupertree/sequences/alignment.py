@@ -1,0 +1,132 @@
+"""An alignment as a matrix of numbered states."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mlsupertree.errors import InputError, listed
+from mlsupertree.tree import NULL
+
+_GAPS = "-?.~"
+# For each type of data, the letters of each state, and those that are missing data.
+ALPHABETS: dict[str, tuple[Sequence[str], str]] = {
+    "binary": (("0R", "1Y"), "NX"),
+    "dna": (("A", "C", "G", "TU"), "RYSWKMBDHVNX!"),
+    "protein": ("ACDEFGHIKLMNPQRSTVWY", "BZJUOX*!"),
+}
+_ILLEGAL = -2
+_LEAST_BASES = 0.75  # Of the letters of DNA. Proteins have about a quarter A, C, G and T.
+
+
+@dataclass(frozen=True, eq=False)
+class Alignment:
+    """A row of `states` for each of `taxa`, which are sorted. `NULL` is missing data."""
+
+    name: str
+    taxa: tuple[str, ...]
+    states: NDArray[np.int8]
+    data_type: str
+
+    def two_states(self) -> NDArray[np.int8]:
+        """Binary data as it is, and DNA as purines (0) and pyrimidines (1)."""
+        if self.data_type == "protein":
+            raise InputError(
+                "not-two-state",
+                f"{self.name} is protein, and this method takes binary or DNA data. "
+                "Use --method logdet-nj or logdet-quartets.",
+            )
+        return np.where(self.states == NULL, self.states, self.states & 1)
+
+    def with_rows(self, kept: NDArray[np.bool_]) -> Alignment:
+        taxa = tuple(name for name, keep in zip(self.taxa, kept, strict=True) if keep)
+        return replace(self, taxa=taxa, states=self.states[kept])
+
+
+def encode(name: str, records: Sequence[tuple[str, str]], data_type: str = "auto") -> Alignment:
+    """Checks and numbers the letters of some (taxon, sequence) pairs."""
+    if not records or not any(sequence for _, sequence in records):
+        raise InputError("empty-alignment", f"{name} holds no sequences.")
+    _check_shape(name, records)
+    _check_dots(name, records)
+    records = sorted(records)
+    taxa = tuple(taxon for taxon, _ in records)
+    for taxon, sequence in records:
+        if not sequence.isascii():
+            raise _illegal(name, taxon, sequence, [c.isascii() for c in sequence].index(False), "")
+    text = "".join(sequence for _, sequence in records).upper().encode()
+    if data_type == "auto":
+        data_type = _guess(np.bincount(np.frombuffer(text, np.uint8), minlength=128))
+    states = np.frombuffer(text.translate(_codes(data_type)), np.int8).reshape(len(taxa), -1)
+    if states.min() == _ILLEGAL:
+        row, column = divmod(int(states.argmin()), states.shape[1])
+        raise _illegal(name, *records[row], column, data_type)
+    return Alignment(name, taxa, states, data_type)
+
+
+def _check_shape(name: str, records: Sequence[tuple[str, str]]) -> None:
+    taxa = Counter(taxon for taxon, _ in records)
+    if "" in taxa:
+        raise InputError("unnamed-sequence", f"{name} has a sequence without a name.")
+    if repeated := [taxon for taxon, count in taxa.items() if count > 1]:
+        raise InputError(
+            "repeated-name",
+            f"{name} has several sequences named {listed(repeated)}. Give each its own name. "
+            "In FASTA, a name ends at the first space unless you pass --full-names.",
+        )
+    ((usual, _),) = Counter(len(sequence) for _, sequence in records).most_common(1)
+    if odd := [f"{taxon} ({len(text):,})" for taxon, text in records if len(text) != usual]:
+        raise InputError(
+            "not-aligned",
+            f"{name} is not aligned: its usual length is {usual:,}, but not for {listed(odd)}. "
+            "Align the sequences first, for example with MAFFT.",
+        )
+
+
+def _check_dots(name: str, records: Sequence[tuple[str, str]]) -> None:
+    """Some editors write a dot for "as in the first sequence", and others for a gap."""
+    first, rest = records[0][1], [sequence for _, sequence in records[1:]]
+    if "." in first or not rest or not all("." in sequence for sequence in rest):
+        return
+    raise InputError(
+        "ambiguous-dots",
+        f"{name} has dots in every sequence but the first, so they may be gaps or may repeat the "
+        "first sequence. Write the letters out, with - for gaps.",
+    )
+
+
+def _guess(counts: NDArray[np.intp]) -> str:
+    def total(letters: str) -> int:
+        return int(counts[list(letters.encode())].sum())
+
+    letters = int(counts.sum()) - total(_GAPS + "NX*!")
+    if 2 * total("0123456789") > letters or (letters and total("RY") == letters):
+        return "binary"
+    # A stray letter in DNA should be refused as such, not make a protein of it.
+    bases, foreign = total("ACGTU"), total("EFILPQ")
+    is_dna = bases >= (0.9 if foreign else _LEAST_BASES) * letters
+    return "dna" if is_dna else "protein"
+
+
+@cache
+def _codes(data_type: str) -> bytes:
+    states, missing = ALPHABETS[data_type]
+    codes = np.full(256, _ILLEGAL, np.int8)
+    codes[list((_GAPS + missing).encode())] = NULL
+    for state, letters in enumerate(states):
+        codes[list(letters.encode())] = state
+    return codes.tobytes()
+
+
+def _illegal(name: str, taxon: str, sequence: str, column: int, data_type: str) -> InputError:
+    kind = {"dna": "DNA", "": "binary, DNA or protein"}.get(data_type, data_type)
+    return InputError(
+        "bad-character",
+        f"{name}: {taxon} has {sequence[column]!r} at site {column + 1:,}, which is not {kind} "
+        "data. Mend it, or give the type with --data-type.",
+    )

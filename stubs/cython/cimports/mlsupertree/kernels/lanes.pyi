@@ -1,0 +1,6 @@
+from typing import TypeAlias
+
+from cython import pointer
+
+LANES: int
+Lanes: TypeAlias = pointer[float]
