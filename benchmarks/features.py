@@ -1,0 +1,64 @@
+"""Times each feature of the command on generated inputs. The output is tab-separated."""
+
+import argparse
+import shlex
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import generate
+from harness import PRODUCT, USAGE_COLUMNS, add_run_arguments, fastest, print_row
+
+TABLES = "--summary s.json --branches b.tsv --sources s.tsv --votes v.tsv"
+
+# The command's arguments. Any word that `generate.INPUTS` names is made on demand.
+CASES = {
+    "start-up": "--version",
+    # supertrees
+    "infer-small": "infer small.nwk",
+    "infer-genes": "infer genes.nwk",
+    "infer-tables": f"infer genes.nwk --midpoint {TABLES}",
+    "infer-rooted": "infer genes.nwk --rooted",
+    "infer-weights": "infer genes.nwk --weights genes-weights.txt",
+    "infer-start": "infer genes.nwk --start genes-true.nwk",
+    "infer-constraint": "infer genes.nwk --constraint genes-backbone.nwk",
+    "infer-polytomies": "infer polytomies.nwk",
+    "infer-random": "infer random.nwk",
+    "infer-sparse": "infer sparse.nwk",
+    "infer-balanced": "infer balanced.nwk",
+    "infer-many": "infer many.nwk",
+    "infer-mrp": "infer sparse.nwk --criterion mrp",
+    "score-many": f"score many.nwk --tree many-true.nwk {TABLES}",
+    "score-wide": f"score wide.nwk --tree wide-true.nwk --midpoint {TABLES}",
+    "score-ladder": f"score ladders.nwk --tree ladder.nwk --midpoint {TABLES}",
+    # species trees
+    # matrices, checks and pictures
+    # likelihood and resampling
+    # rearrangement distances
+    # sequences and simulation
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("words", nargs="*", help="run the cases whose names hold any of these")
+    add_run_arguments(parser)
+    arguments = parser.parse_args()
+    print_row(["case", *USAGE_COLUMNS, "note"])
+    failed = False
+    with tempfile.TemporaryDirectory() as folder:
+        for name, line in CASES.items():
+            if arguments.words and not any(word in name for word in arguments.words):
+                continue
+            words = shlex.split(line)
+            absent = [w for w in words if w in generate.INPUTS and not Path(folder, w).exists()]
+            subprocess.run([sys.executable, generate.__file__, *absent], cwd=folder, check=True)
+            usage = fastest([*PRODUCT, *words], folder, arguments.timeout, arguments.repeats)
+            print_row([name, *usage.cells(), usage.failure])
+            failed |= bool(usage.failure)
+    sys.exit(failed)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,89 @@
+"""Seeded inputs for the feature benchmarks: `generate.py NAME` writes that file here.
+
+A model tree is a row of tips with a height in each gap between neighbours, so that restricting it
+to a sample of tips takes the greatest height between each pair.
+"""
+
+import random
+import re
+import sys
+from itertools import pairwise
+from pathlib import Path
+
+
+def model(num_taxa, shape="yule"):
+    """The gap heights of a clock-like tree."""
+    rng = random.Random(num_taxa)
+    if shape == "ladder":
+        return [(gap + 1) / num_taxa for gap in range(num_taxa - 1)]
+    if shape == "balanced":
+        return [(gap & -gap).bit_length() for gap in range(1, num_taxa)]
+    return [rng.expovariate(1) for _ in range(num_taxa - 1)]
+
+
+def newick(gaps, tips, rng=None, noise=0.0, step=0.0):
+    """The model on some tips. `noise` shakes the heights; rounding to a `step` makes polytomies."""
+    heights = [max(gaps[left:right]) for left, right in pairwise(tips)]
+    rate = rng.lognormvariate(0, 0.5) if rng else 1
+    if noise:
+        heights = [height * rng.lognormvariate(0, noise) for height in heights]
+    if step:
+        heights = [(height // step + 1) * step for height in heights]
+    opens, pieces, stack = [0] * len(tips), [], []  # The stack holds (height, first tip).
+    for index, following in enumerate([*heights, float("inf")]):
+        text, top, first = f"t{tips[index]}", 0, index
+        while stack and stack[-1][0] < following:
+            height, first = stack.pop()
+            text += f":{rate * (height - top):.8g})"
+            top = height
+        if index < len(heights):
+            text += f":{rate * (following - top):.8g},"
+            if not stack or stack[-1][0] > following:
+                stack.append((following, first))
+                opens[first] += 1
+        pieces.append(text)
+    return "".join("(" * count + text for count, text in zip(opens, pieces, strict=True)) + ";\n"
+
+
+def whole(num_taxa, shape="yule", step=0.0):
+    yield newick(model(num_taxa, shape), range(num_taxa), step=step)
+
+
+def samples(num_taxa, num_trees, size, *, shape="yule", window=None, noise=0.2, step=0.0):
+    """Trees of `size` tips, each drawn from a run of `window` neighbours, or from all."""
+    rng, gaps, window = random.Random(1), model(num_taxa, shape), window or num_taxa
+    for index in range(num_trees):
+        first = index * (num_taxa - window) // max(num_trees - 1, 1)
+        tips = sorted(rng.sample(range(first, first + window), size))
+        yield newick(gaps, tips, rng, noise, step)
+
+
+def random_trees(num_taxa, num_trees):
+    """Trees with nothing in common."""
+    rng = random.Random(1)
+    for _ in range(num_trees):
+        text = newick([rng.random() for _ in range(num_taxa)], range(num_taxa))
+        yield re.sub(r"t\d+", "t{}", text).format(*rng.sample(range(num_taxa), num_taxa))
+
+
+INPUTS = {
+    "small.nwk": lambda: samples(30, 50, 20),
+    "genes.nwk": lambda: samples(200, 500, 180),
+    "genes-true.nwk": lambda: whole(200),
+    "genes-backbone.nwk": lambda: whole(200, step=2),
+    "genes-weights.txt": lambda: (f"{1 + index % 7 / 3}\n" for index in range(500)),
+    "polytomies.nwk": lambda: samples(200, 500, 180, step=1),
+    "random.nwk": lambda: random_trees(100, 100),
+    "sparse.nwk": lambda: samples(1000, 200, 30, window=80),
+    "many.nwk": lambda: samples(50, 100_000, 8),
+    "many-true.nwk": lambda: whole(50),
+    "wide.nwk": lambda: samples(10_000, 1000, 100, window=200),
+    "wide-true.nwk": lambda: whole(10_000),
+    "ladders.nwk": lambda: samples(20_000, 5, 15_000, shape="ladder", noise=0),
+    "ladder.nwk": lambda: whole(20_000, "ladder"),
+    "balanced.nwk": lambda: samples(4096, 10, 3000, shape="balanced", noise=0.1),
+}
+
+if __name__ == "__main__":
+    for name in sys.argv[1:]:
+        Path(name).write_text("".join(INPUTS[name]()))
