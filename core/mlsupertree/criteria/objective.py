@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mlsupertree.profile import Profile
-from mlsupertree.tree import Tree
+from mlsupertree.tree import NULL, Tree
 
 if TYPE_CHECKING:
     from mlsupertree.kernels.criterion import Criterion
@@ -47,8 +47,33 @@ class SmallProblem:
     weights: NDArray[np.int64]
 
 
-class LocalObjective(Objective):
-    """An objective that can answer the search's question about four subtrees."""
+@dataclass(frozen=True)
+class Tuning:
+    """How the search treats one kind of landscape. Scores are in multiples of `unit`."""
+
+    unit: int  # the kernel's score for one vote of a typical input; heat under 256 is lost
+    slack: float = 1.0  # A walk ends once it has lost this much...
+    slack_share: float = 0.0  # ...plus this share of the total of its last answer.
+    heat: tuple[float, float] = (0.3, 0.6)  # Annealing starts at a temperature in this range...
+    heat_share: tuple[float, float] = (0.0, 0.0)  # ...plus a share of a walk's first total.
+    guides: tuple[tuple[float, ...] | None, ...] = (None,)  # to anneal under; see `set_guide`
+    sweeps: int = 12  # of one annealing
+    sector_size: int = 64
+    starts: int = 2  # by stepwise addition, where the objective offers none
+    patience: int = 12  # rounds without a gain that end the search
+    budget: float = 1.0  # work that ends the search; 1 is about a second
+
+
+class Landscape(ABC):
+    """What the search needs: an answer to its question about four subtrees, and some hints."""
+
+    @property
+    @abstractmethod
+    def taxa(self) -> tuple[str, ...]: ...
+
+    @property
+    @abstractmethod
+    def tuning(self) -> Tuning: ...
 
     @abstractmethod
     def criterion(self) -> Criterion:
@@ -58,6 +83,28 @@ class LocalObjective(Objective):
         """Good trees to search from. With none, the search adds the taxa one by one."""
         return []
 
+    def best_draft(self) -> Tree | None:
+        """A tree, perhaps unresolved, all of whose resolutions are known to be best."""
+        return None
+
+    def occupancy(self) -> NDArray[np.float64]:
+        """How well each taxon is attested. Stepwise addition takes the best first."""
+        return np.ones(len(self.taxa))
+
     def small_problem(self) -> SmallProblem | None:
         """The objective in the form that the exact solver takes, if it has one."""
         return None
+
+
+class LocalObjective(Objective, Landscape):
+    """An objective that the search can climb directly."""
+
+    @property
+    def taxa(self) -> tuple[str, ...]:
+        return self.profile.taxa
+
+    def occupancy(self) -> NDArray[np.float64]:
+        trees = self.profile.trees
+        tips = trees.taxon != NULL
+        voting = np.repeat(self.profile.weights > 0, trees.num_tips)
+        return np.bincount(trees.taxon[tips], voting, len(trees.taxa)).astype(np.float64)

@@ -1,4 +1,7 @@
-from mlsupertree.kernels.types cimport Score
+from mlsupertree.kernels.types cimport Score, Word
+
+ctypedef Score Answer[3]
+ctypedef Word Block[4]
 
 
 cdef class Criterion:

@@ -11,21 +11,33 @@ slots that it was merged from stay as they were.
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 import cython
 from cython.cimports.mlsupertree.kernels.types import Score
 
 
 @cython.cclass
 class Criterion:
-    """One thread's workspace. Higher scores are better.
+    """One thread's workspace. Higher scores are better, and no two differ by `2**106`.
 
     `work` counts what has been done, in units of about a nanosecond. It must not depend on what
     the workspace did before its last `narrow`, for the search stops by it.
     """
 
+    if TYPE_CHECKING:  # Declared in the .pxd.
+        capacity: int
+        work: int
+
     def workspace(self, capacity: int) -> Criterion:
         """An empty criterion of the same kind, for `narrow` to fill with so many leaves at most."""
         raise NotImplementedError
+
+    def set_guide(self, guide: tuple[float, ...] | None) -> None:
+        """Scores by the criterion plus these multiples of its tie-breakers, to smooth a search.
+
+        `()` leaves the tie-breakers out, and `None` brings back the strict order.
+        """
 
     def merge(self, into: cython.int, a: cython.int, b: cython.int) -> cython.int:
         """Makes slot `into` the subtree that joins those in slots `a` and `b`."""

@@ -1,0 +1,60 @@
+"""Aho's BUILD, in the form of Deng & Fernandez-Baca: one tree that displays rooted trees."""
+
+from __future__ import annotations
+
+import cython
+import numpy as np
+from cython.cimports.mlsupertree.kernels.types import ConstInts, ConstLongs, Ints, Longs
+from numpy.typing import NDArray
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(-1, check=False)
+def find(leader: cython.p_int, taxon: cython.int) -> cython.int:
+    while leader[taxon] != taxon:
+        leader[taxon] = leader[leader[taxon]]
+        taxon = leader[taxon]
+    return taxon
+
+
+def split_clades(
+    clades: ConstLongs, tree: ConstInts, taxon: ConstInts, size: ConstInts, leader: Ints
+) -> list[NDArray[np.int64]]:
+    """One step: opens each clade that is its tree's only one, and groups those that share taxa.
+
+    `clades` are nodes of a forest, sorted, and `tree` is each node's tree. Taxon 0 is the root,
+    and is passed over. `leader` is scratch, with an entry per taxon.
+    """
+    count: cython.Py_ssize_t = clades.shape[0]
+    opened = []
+    for i in range(count):
+        top = clades[i]
+        for node in range(top - size[top] + 1, top + 1):
+            if taxon[node] >= 0:
+                leader[taxon[node]] = taxon[node]
+        if (i and tree[clades[i - 1]] == tree[top]) or (
+            i + 1 < count and tree[clades[i + 1]] == tree[top]
+        ):
+            opened.append(top)
+            continue
+        child = top - 1
+        while child > top - size[top]:
+            if taxon[child]:
+                opened.append(child)
+            child -= size[child]
+    nodes = np.sort(np.array(opened, np.int64))
+    groups = np.empty(len(nodes), np.int32)
+    tops: Longs = nodes
+    group: Ints = groups
+    leaders = cython.address(leader[0])
+    for i in range(tops.shape[0]):
+        start = tops[i] - size[tops[i]] + 1
+        group[i] = find(leaders, taxon[start])
+        for node in range(start, tops[i]):
+            if taxon[node] >= 0:
+                leaders[find(leaders, taxon[node])] = group[i]
+    for i in range(tops.shape[0]):
+        group[i] = find(leaders, group[i])
+    order = np.argsort(groups, kind="stable")
+    return np.split(nodes[order], np.flatnonzero(np.diff(groups[order])) + 1)

@@ -1,0 +1,36 @@
+"""Converts between trees and the joins that the climber takes."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mlsupertree.kernels.joining import postorder
+from mlsupertree.surgery import canonical
+from mlsupertree.tree import NULL, Tree
+
+Joins = NDArray[np.int32]
+
+
+def is_binary(tree: Tree) -> bool:
+    """Whether a canonical tree holds all its taxa and is fully resolved."""
+    return tree.num_nodes == 2 * len(tree.taxa) - 2
+
+
+def to_joins(tree: Tree) -> Joins:
+    """The joins of a binary canonical tree, hung from taxon 0."""
+    interior = tree.taxon == NULL
+    number = np.where(interior, len(tree.taxa) + np.cumsum(interior) - 1, tree.taxon)
+    children = 1 + np.argsort(tree.parent[1:-1], kind="stable")
+    return number[children].reshape(-1, 2).astype(np.int32)
+
+
+def to_tree(joins: Joins, taxa: tuple[str, ...]) -> Tree:
+    """The canonical tree of joins over all the taxa."""
+    size = 2 * len(taxa) - 2
+    above = np.full(size, size - 1, np.int32)
+    above[joins] = np.arange(len(taxa), size)[:, None]
+    above[-1] = NULL
+    place = np.asarray(postorder(above))
+    parent, taxon = np.full((2, size), NULL, np.int32)
+    parent[place[:-1]] = place[above[:-1]]
+    taxon[place[: len(taxa)]] = np.arange(len(taxa))
+    return canonical(Tree.bare(taxa, parent, taxon))
