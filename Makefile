@@ -1,0 +1,39 @@
+# `make demo`, `make test` and `make lint` install what they need into virtual environments here.
+PYTHON ?= python3
+VENV := .venv
+CHECKED := .venv-checked
+SOURCES := setup.cfg setup.py pyproject.toml $(shell find core $(wildcard plugin) -name '*.py' -o -name '*.pxd')
+
+.PHONY: demo test lint benchmark clean
+
+demo: $(VENV)/installed
+	mkdir -p build/demo
+	$(VENV)/bin/mlsupertree infer examples/studies.nwk --outgroup Outgroup \
+		--summary build/demo/summary.json --branches build/demo/branches.tsv \
+		--sources build/demo/sources.tsv
+
+# The tests run on an installed copy whose kernels check every array index.
+test: $(CHECKED)/installed
+	$(CHECKED)/bin/pytest $(ARGS)
+
+lint: $(CHECKED)/installed
+	$(CHECKED)/bin/ruff check
+	$(CHECKED)/bin/ruff format --check
+	$(CHECKED)/bin/mypy
+	PYTHONPATH=core:plugin $(CHECKED)/bin/lint-imports
+
+benchmark: $(VENV)/installed
+	$(VENV)/bin/python benchmarks/features.py $(ARGS)
+
+clean:
+	rm -rf build dist $(VENV) $(CHECKED)
+
+$(VENV)/installed: $(SOURCES)
+	test -x $(VENV)/bin/pip || $(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check .
+	touch $@
+
+$(CHECKED)/installed: $(SOURCES)
+	test -x $(CHECKED)/bin/pip || $(PYTHON) -m venv $(CHECKED)
+	MLSUPERTREE_CHECKED=1 $(CHECKED)/bin/pip install --quiet --disable-pip-version-check '.[test,lint]'
+	touch $@
