@@ -1,0 +1,25 @@
+cimport cython
+
+from mlsupertree.kernels.agreement cimport Agreement
+from mlsupertree.kernels.interchange cimport Interchange
+from mlsupertree.kernels.pairs cimport Bounds, Hung, Piece
+from mlsupertree.kernels.types cimport Ints, IntTable, LongTable, Word
+
+@cython.final
+cdef class Pieces:
+    cdef Agreement agreement
+    cdef Interchange interchange
+    cdef IntTable rows
+    cdef Ints where, block
+    cdef LongTable memo
+    cdef bint explaining
+    cdef long long effort, work
+
+    cdef int* row(self, int index) noexcept nogil
+    cdef long long* recall(self, Word key) noexcept nogil
+    cdef void match(self, Hung first, Hung second) noexcept nogil
+    cdef bint is_common(self, int node) noexcept nogil
+    cdef Piece extract(self, Hung second, int top) noexcept nogil
+    cdef Piece solve(self, Piece piece, int moves, bint last) noexcept nogil
+    cdef int record(self, Piece piece, int outside) noexcept nogil
+    cdef Bounds compare(self, Hung first, Hung second, int moves) noexcept nogil

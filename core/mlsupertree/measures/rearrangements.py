@@ -1,0 +1,95 @@
+"""NNI, SPR and TBR distances. They are NP-hard, so each comes as a lower and an upper bound."""
+
+from __future__ import annotations
+
+from concurrent.futures import ThreadPoolExecutor
+from typing import Final, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mlsupertree import surgery
+from mlsupertree.errors import InputError
+from mlsupertree.kernels.rearrangements import Rearranger
+from mlsupertree.tree import ROOT, Forest, Tree
+
+Metric = Literal["nni", "spr", "tbr"]
+
+DEFAULT_EFFORT: Final = 1_000_000
+BATCHES_PER_THREAD: Final = 64
+
+
+class Bounds(NamedTuple):
+    """Per input. So many moves as `upper` are enough, and fewer than `lower` are not."""
+
+    lower: NDArray[np.int64]
+    upper: NDArray[np.int64]
+
+    @property
+    def exact(self) -> NDArray[np.bool_]:
+        return self.lower == self.upper
+
+
+class Ruler:
+    """Measures under one metric, and remembers the parts of trees that it has solved.
+
+    `effort` limits each search, in steps: trying a tree or forest of `m` tips takes `m`. The
+    bounds depend on nothing else but the two trees. With `ROOT` among the taxa, SPR is rooted.
+    """
+
+    def __init__(self, metric: Metric, inputs: Forest, effort: int, threads: int = 1) -> None:
+        moves = "rooted-spr" if metric == "spr" and inputs.taxa[0] == ROOT else metric
+        capacity = max(int(inputs.num_tips.max()), 4)
+        self.kernels = [
+            Rearranger(moves, capacity, len(inputs.taxa), effort)
+            for _ in range(min(threads, len(inputs)))
+        ]
+
+    def bounds(self, tree: Tree, inputs: Forest) -> Bounds:
+        """From the binary `tree`, pruned to each input's taxa, to that input's nearest resolution.
+
+        `inputs` are canonical, and none is larger than those that the ruler was made for.
+        """
+        pruned = pruned_to(tree, inputs)
+        arrays = pruned.start, pruned.parent, pruned.taxon, inputs.start, inputs.parent
+        out = np.empty((2, len(inputs)), np.int64)
+        size = -(-len(inputs) // (BATCHES_PER_THREAD * len(self.kernels)))
+        batches = list(range(0, len(inputs), max(size, 1)))
+
+        def work(kernel: Rearranger) -> None:
+            while True:
+                try:
+                    begin = batches.pop()
+                except IndexError:
+                    return
+                kernel.measure(*arrays, inputs.taxon, begin, min(begin + size, len(inputs)), out)
+
+        if len(self.kernels) == 1:
+            work(self.kernels[0])
+        else:
+            with ThreadPoolExecutor(len(self.kernels)) as pool:
+                try:
+                    list(pool.map(work, self.kernels))
+                finally:
+                    batches.clear()
+        return Bounds(out[0], out[1])
+
+
+def pruned_to(tree: Tree, inputs: Forest) -> Forest:
+    """The canonical restrictions of a tree to the inputs' taxa, which must be binary."""
+    pruned = surgery.canonical(surgery.induced(tree, inputs).trees)
+    num_tips = inputs.num_tips
+    if np.any((num_tips > 3) & (np.diff(pruned.start) != 2 * num_tips - 2)):
+        raise InputError(
+            "unresolved-tree",
+            "NNI, SPR and TBR distances are measured from a fully resolved tree, and this one "
+            "has a polytomy. Resolve it, or use --metric rf or quartet.",
+        )
+    return pruned
+
+
+def rearrangement_distances(
+    tree: Tree, inputs: Forest, metric: Metric, effort: int = DEFAULT_EFFORT, threads: int = 1
+) -> Bounds:
+    """The moves from the binary `tree`, pruned to each canonical input's taxa, to that input."""
+    return Ruler(metric, inputs, effort, threads).bounds(tree, inputs)

@@ -1,0 +1,1 @@
+from mlsupertree.kernels.agreement import Agreement as Agreement

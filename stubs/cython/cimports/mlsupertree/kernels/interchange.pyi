@@ -1,0 +1,1 @@
+from mlsupertree.kernels.interchange import Interchange as Interchange

@@ -1,0 +1,1 @@
+from mlsupertree.kernels.pieces import Pieces as Pieces
