@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from mlsupertree.criteria.topology import Move, Topology
 from mlsupertree.criteria.whole_tree import Climber
 from mlsupertree.errors import InputError
-from mlsupertree.kernels.cfn import BLOCK, MAX_THETA, Likelihood
+from mlsupertree.kernels.cfn import BLOCK, FIXED_THETA, MAX_THETA, Likelihood
 from mlsupertree.tree import NULL, Tree
 
 MAX_CELLS = 200_000_000  # Taxa times distinct columns. Each takes up to 24 bytes.
@@ -26,6 +26,29 @@ SLACK_PER_SITE = 0.005  # Both grow with the data, as the error of a guess does.
 TRIES = 2  # Moves tried for each subtree.
 MAX_SWEEPS = 1000
 FIRST_THETA = 0.9
+RESTART_THETAS = 0.8, 0.995, 0.9999  # The lengths of one tree can have several optima.
+
+
+def distinct_columns(states: NDArray[np.int8]) -> tuple[NDArray[np.int8], NDArray[np.intp]]:
+    """The distinct binary characters, each starting with 0, and which of them each column is.
+
+    They are sorted so that those which lack the same taxa stand together.
+    """
+    known = states != NULL
+    first = states[known.argmax(axis=0), np.arange(states.shape[1])]
+    differs = known & (states != first)
+    bits = np.packbits(np.concatenate([known, differs]), axis=0)
+    # Whole words sort several times faster than strings of bytes.
+    keys = np.zeros((states.shape[1], -(-len(bits) // 8) * 8), np.uint8)
+    keys[:, : len(bits)] = bits.T
+    words = keys.view(">u8").astype(np.uint64)
+    order = np.lexsort(words.T[::-1])
+    is_new = np.ones(len(order), np.bool_)
+    is_new[1:] = (np.diff(words[order], axis=0) != 0).any(axis=1)
+    pattern = np.empty(len(order), np.intp)
+    pattern[order] = np.cumsum(is_new) - 1
+    kept = order[is_new]
+    return np.where(known[:, kept], differs[:, kept], np.int8(NULL)), pattern
 
 
 class Sites:
@@ -39,41 +62,36 @@ class Sites:
         num_taxa, num_columns = states.shape
         weights = np.ones(num_columns) if weights is None else weights
         self.unit = float(np.median(weights[weights > 0])) if weights.any() else 1.0
-        known = np.ascontiguousarray(states.T) != NULL
-        first = states[known.argmax(axis=1), np.arange(num_columns)]
-        differs = known & (states.T != first[:, None])
-        # With the known cells first in the key, columns that lack the same taxa share blocks.
-        keys = np.packbits(np.concatenate([known, differs], axis=1), axis=1)
-        keys = np.ascontiguousarray(keys).view(f"V{keys.shape[1]}").ravel()
-        _, kept, pattern = np.unique(keys, return_index=True, return_inverse=True)
-        if num_taxa * len(kept) > MAX_CELLS:
+        columns, pattern = distinct_columns(states)
+        num_distinct = columns.shape[1]
+        if num_taxa * num_distinct > MAX_CELLS:
             raise InputError(
                 "too-large",
                 f"The CFN likelihood takes at most {MAX_CELLS:,} cells, and this matrix has "
-                f"{num_taxa:,} taxa by {len(kept):,} distinct characters.",
+                f"{num_taxa:,} taxa by {num_distinct:,} distinct characters.",
             )
         ascending = np.argsort(weights, kind="stable")
-        totals = np.bincount(pattern[ascending], weights[ascending], len(kept)) / self.unit
+        totals = np.bincount(pattern[ascending], weights[ascending], num_distinct) / self.unit
 
         order = np.argsort(totals, kind="stable")
         classes, sizes = np.unique(totals, return_counts=True)
         padding = -sizes % BLOCK
-        place = np.empty(len(kept), np.intp)
-        place[order] = np.arange(len(kept)) + np.repeat(np.cumsum(padding) - padding, sizes)
+        place = np.empty(num_distinct, np.intp)
+        place[order] = np.arange(num_distinct) + np.repeat(np.cumsum(padding) - padding, sizes)
         self.place = place[pattern]  # Of each column.
         self.weights = np.repeat(classes, (sizes + padding) // BLOCK)
         if not num_columns:
             self.weights = np.zeros(1)
 
         self.tips = np.zeros((num_taxa, len(self.weights) * BLOCK))
-        self.tips[:, place] = (known[kept] - 2.0 * differs[kept]).T
+        self.tips[:, place] = np.array([1, -1, 0], np.int8)[columns]
         self.constant = -math.log(2) * np.count_nonzero(self.tips, axis=0)
         present = self.tips.reshape(num_taxa, -1, BLOCK).any(axis=2)
         spans = np.zeros((num_taxa, -(-len(self.weights) // 64) * 64), np.bool_)
         spans[:, : len(self.weights)] = present & (present.sum(axis=0) > 1)
         self.spans = np.packbits(spans, axis=1, bitorder="little").view("<u8")
         # The weight of the characters that a taxon has, on average.
-        self.depth = float(totals @ known[kept].mean(axis=1))
+        self.depth = math.fsum(totals * (columns != NULL).mean(axis=0))
 
 
 class CfnClimber(Climber):
@@ -125,6 +143,17 @@ class CfnClimber(Climber):
             if self._kernel.fit_lengths(tolerance) < tolerance:
                 break
         self._rescore()
+
+    def refit(self, fixed: NDArray[np.bool_] | bool = False) -> None:
+        """Fits the lengths closely, from several starts. The `fixed` edges get no length."""
+        topology = self.topology
+        best, thetas = -math.inf, self.thetas()
+        for start in thetas, *(np.full_like(thetas, theta) for theta in RESTART_THETAS):
+            self.load(topology, np.where(fixed, FIXED_THETA, start))
+            self.settle(FINAL_TOLERANCE)
+            if self.score > best:
+                best, thetas = self.score, self.thetas()
+        self.load(topology, thetas)
 
     def moves(self, joint: int, subtree: int, radius: int) -> Iterable[Move]:
         ranked = self._kernel.rank(joint, subtree, radius, *self._guessing)

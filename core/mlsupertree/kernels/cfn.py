@@ -34,6 +34,7 @@ MAX_RADIUS = 32
 MAX_THETA = 1 - 2e-10
 # Stands for p = 1/2, where two such edges at one node could never move again.
 MIN_THETA = 2.061153622438558e-9  # A length of 10 changes per site.
+FIXED_THETA = 1 - 1e-10  # Marks an edge inside a polytomy, which is never fitted.
 _TOP = cython.declare(cython.double, MAX_THETA)
 _BOTTOM = cython.declare(cython.double, MIN_THETA)
 
@@ -103,7 +104,7 @@ class Likelihood:
         self.neighbours, self.focus = neighbours, order[self.spare - 1]
         count = 0
         for i in range(self.spare):
-            self.parent[i], self.theta[i] = parent[i], max(min(theta[i], _TOP), _BOTTOM)
+            self.parent[i], self.theta[i] = parent[i], max(theta[i], _BOTTOM)
             if order[i] >= self.num_tips:
                 self.stack[count] = order[i]
                 count += 1
@@ -468,7 +469,7 @@ class Likelihood:
         around = cython.address(self.neighbours[node, 0])
         gain: cython.double = 0
         for slot in range(3):
-            if around[slot] != skipped:
+            if around[slot] != skipped and self.theta[around[slot]] <= _TOP:
                 self._face(around[slot], around[(slot + 1) % 3], around[(slot + 2) % 3])
                 gain += self._fit_edge(around[slot], tolerance)
         return gain

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from mlsupertree.criteria.cfn import FINAL_TOLERANCE, CfnClimber, Sites, ThoroughCfnClimber
+from mlsupertree.criteria.cfn import CfnClimber, Sites, ThoroughCfnClimber
 from mlsupertree.criteria.topology import Topology
 from mlsupertree.search.monitor import Monitor
 from mlsupertree.search.polish import Polished, Polisher
@@ -36,7 +36,7 @@ def maximise_cfn(
     polisher.climb(climber)
     if not thorough:
         _ratchet(climber, polisher, np.random.RandomState(seed), effort)
-    climber.settle(FINAL_TOLERANCE)
+        climber.refit()
     return Polished(climber.tree(), climber.score, polisher.moves, polisher.cut_short)
 
 

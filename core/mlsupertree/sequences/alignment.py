@@ -33,7 +33,7 @@ class Alignment:
     states: NDArray[np.int8]
     data_type: str
 
-    def two_states(self) -> NDArray[np.int8]:
+    def in_two_states(self) -> Alignment:
         """Binary data as it is, and DNA as purines (0) and pyrimidines (1)."""
         if self.data_type == "protein":
             raise InputError(
@@ -41,7 +41,7 @@ class Alignment:
                 f"{self.name} is protein, and this method takes binary or DNA data. "
                 "Use --method logdet-nj or logdet-quartets.",
             )
-        return np.where(self.states == NULL, self.states, self.states & 1)
+        return replace(self, states=np.where(self.states == NULL, self.states, self.states & 1))
 
     def with_rows(self, kept: NDArray[np.bool_]) -> Alignment:
         taxa = tuple(name for name, keep in zip(self.taxa, kept, strict=True) if keep)
