@@ -1,0 +1,162 @@
+"""The quartet criterion, which on a rooted profile counts triplets."""
+
+from __future__ import annotations
+
+import math
+from functools import cached_property
+from itertools import combinations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mlsupertree.criteria.characters import BRANCHES, SPLITS, STEPS, Ranking, fixed_point
+from mlsupertree.criteria.internode import internode_distances
+from mlsupertree.criteria.objective import LocalObjective, SmallProblem, Tuning
+from mlsupertree.criteria.splits import Parsimony
+from mlsupertree.criteria.tallies import agreement
+from mlsupertree.criteria.weighting import Weighting
+from mlsupertree.joining import neighbour_joining
+from mlsupertree.kernels.characters import Sum
+from mlsupertree.kernels.criterion import Criterion
+from mlsupertree.kernels.genes import Genes
+from mlsupertree.kernels.quartets import QuartetCriterion
+from mlsupertree.kernels.sector import Sector
+from mlsupertree.profile import Profile
+from mlsupertree.surgery import canonical, merge_copies
+from mlsupertree.tree import Tree
+
+WEIGHT_BITS = 24
+# With fewer genes than this for the average pair of taxa, many trees tie and distances mislead.
+SPARSE = 8
+
+
+class Quartets(LocalObjective):
+    """On sparse profiles, ties go to the lower MRP length, and then to the more compact tree."""
+
+    name = "quartet"
+    description = "weight of the input trees' quartets that the tree displays"
+    maximise = True
+
+    def __init__(
+        self, profile: Profile, weighting: Weighting | None = None, threads: int = 1
+    ) -> None:
+        super().__init__(profile)
+        self.weighting = weighting = weighting or Weighting()
+        self.threads = threads
+        self.genes = Genes(profile.trees, profile.rooted, weighting.support, weighting.length)
+        self.counts_whole = weighting.scheme == "none" and not profile.multi_copy
+
+    def input_scores(self, tree: Tree) -> NDArray[np.float64]:
+        return agreement(self.genes, tree, self.profile.multi_copy, self.threads)
+
+    def total(self, terms: NDArray[np.float64]) -> float:
+        """The weighted sum of a term per input; an `int`, with no limit, if all is whole."""
+        weights = self.profile.weights
+        if self.counts_whole and (weights == np.round(weights)).all():
+            return sum(
+                int(w) * int(t) for w, t in zip(weights.tolist(), terms.tolist(), strict=True)
+            )
+        return math.fsum(weights * terms)
+
+    def score(self, tree: Tree) -> float:
+        return self.total(self.input_scores(tree))
+
+    @cached_property
+    def _weights(self) -> NDArray[np.int64]:
+        return fixed_point(self.profile.weights, WEIGHT_BITS)
+
+    @cached_property
+    def _grain(self) -> float:
+        """Fine, yet coarser than the rounding errors of a gene's count, so that ties stay ties."""
+        if self.counts_whole:
+            return 1.0
+        bits = math.frexp(self.genes.resolved.max())[1]
+        return 2.0 ** min(max(44 - bits, min(12, 62 - bits)), 1000)
+
+    @cached_property
+    def _depth(self) -> float:
+        """The number of genes that hold the average pair of taxa."""
+        tips = self.profile.trees.num_tips[self.profile.weights > 0]
+        return float(np.sum(np.minimum(tips / len(self.taxa), 1) ** 2))
+
+    @cached_property
+    def _parsimony(self) -> Parsimony:
+        trees = self.profile.trees
+        single = merge_copies(trees) if self.profile.multi_copy else trees
+        return Parsimony(Profile(single, self.profile.weights, self.profile.names))
+
+    @cached_property
+    def _ranking(self) -> Ranking:
+        """The quartets take the first layer, which the character kernel then leaves empty."""
+        bound = 4 * int(math.fsum(self.genes.resolved * self._grain * self._weights)) + 4
+        if self._depth >= SPARSE:
+            return Ranking.of((SPLITS,), (bound, 0, 0), 1)
+        splits = self._parsimony.splits
+        return Ranking.of((SPLITS, STEPS, BRANCHES), (bound, *splits.bounds[1:]), splits.vote)
+
+    def criterion(self) -> Criterion:
+        scale, *breakers = self._ranking.strict
+        kernel = QuartetCriterion(self.genes, self._weights, self._grain, 3 * scale, len(self.taxa))
+        if not any(breakers):
+            return kernel
+        return Sum(kernel, self._parsimony.splits.criterion(self._tie_breakers))
+
+    def _tie_breakers(self, guide: tuple[float, ...] | None) -> tuple[int, int, int]:
+        _, per_step, per_branch = self._ranking.strict
+        return (0, 0, 0) if guide == () else (0, per_step, per_branch)
+
+    @cached_property
+    def tuning(self) -> Tuning:
+        tips = np.diff(self.genes.first) + 1.0
+        quartets = tips * (tips - 1) * (tips - 2) / 24 * (4 if self.profile.rooted else tips - 3)
+        voting = (self._weights > 0) & (tips > 3)
+        votes = (self.genes.resolved * self._grain * self._weights)[voting] / quartets[voting]
+        vote = max(1, int(math.fsum(votes) / max(1, len(votes))))
+        return Tuning(
+            3 * self._ranking.strict[SPLITS] * vote,
+            slack_share=0.1,
+            heat=(0.0, 0.0),
+            heat_share=(0.01, 0.05),
+            sweeps=3,
+            sector_size=30,
+            patience=3,
+        )
+
+    @cached_property
+    def _joined(self) -> Tree | None:
+        distances = internode_distances(self.genes, self.profile.weights, self.threads)
+        if distances is None:
+            return None
+        return canonical(neighbour_joining(distances, self.taxa, overwrite=True))
+
+    def starts(self, threads: int) -> list[Tree]:
+        return [] if self._joined is None else [self._joined]
+
+    def proxy(self) -> Parsimony | None:
+        return self._parsimony if self._depth < SPARSE or self._joined is None else None
+
+    def small_problem(self) -> SmallProblem:
+        size = len(self.taxa)
+        lanes = np.uint64(1) << np.array(list(combinations(range(size), 4)), np.uint64)
+        sector = Sector(self.genes)
+        held = sector.paint(np.arange(size))
+        total = math.fsum(self.genes.resolved * self._grain * self._weights)
+        grain = self._grain / 2.0 ** max(0, math.frexp(total)[1] - 56)
+        weights = np.array(
+            [
+                np.round(sector.tally(row[None])[0, :3] * grain).astype(np.int64)
+                @ self._weights[held]
+                for row in lanes
+            ]
+        )
+        masks = lanes.astype(np.int64)
+        first = masks[:, :1] + masks[:, 1:]
+        second = masks.sum(axis=1, keepdims=True) - first
+        return SmallProblem(first.ravel(), second.ravel(), weights.ravel())
+
+
+class Triplets(Quartets):
+    """The quartets that hold the root. Takes a rooted profile."""
+
+    name = "triplet"
+    description = "weight of the input trees' rooted triplets that the tree displays"

@@ -1,0 +1,128 @@
+"""How much a gene tree's quartets weigh, by its support values and branch lengths."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal, TypedDict
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mlsupertree.errors import InputError, counted, listed
+from mlsupertree.notes import Notes
+from mlsupertree.options import Option
+from mlsupertree.profile import Profile
+from mlsupertree.tree import NULL
+
+Scheme = Literal["auto", "none", "support", "length", "hybrid"]
+
+# A typical tip this long has its quartets weigh under 2%, and is hardly in substitutions per site.
+LONG_TIP = 1.0
+
+
+class WeightingOptions(TypedDict, total=False):
+    weighting: Annotated[
+        Scheme,
+        Option(
+            "auto",
+            "Weight each gene tree's quartets by its support values, by its branch lengths "
+            "(which must be substitutions per site), or by both (hybrid). auto uses support if "
+            "every gene tree has some.",
+        ),
+    ]
+
+
+@dataclass(frozen=True, eq=False)
+class Weighting:
+    """A scheme other than "auto", and the values per node of the profile that it uses."""
+
+    scheme: Scheme = "none"
+    support: NDArray[np.float64] | None = None
+    length: NDArray[np.float64] | None = None
+
+
+def choose_weighting(profile: Profile, scheme: Scheme, notes: Notes) -> Weighting:
+    if scheme == "none":
+        return Weighting()
+    trees = profile.trees
+    interior = (trees.taxon == NULL) & (trees.parent != NULL)
+    labelled = interior & ~np.isnan(trees.support)
+    branches, labels = trees.count(interior), trees.count(labelled)
+    voting = (branches > 0) & (profile.weights > 0)
+
+    if scheme == "auto":
+        if bare := int(np.sum(voting & (labels == 0))):
+            who = "no gene tree has" if bare == voting.sum() else f"{bare:,} of the gene trees lack"
+            notes.remark(f"Quartets are not weighted, because {who} support values.")
+            return Weighting()
+        if not (trees.support[labelled] > 0).any():
+            notes.remark("Quartets are not weighted, because no branch has any support.")
+            return Weighting()
+        notes.remark("Quartets are weighted by support, because every gene tree has some.")
+        scheme = "support"
+
+    support = length = None
+    if scheme != "length":
+        support = _support(profile, labelled, labels, (branches - labels) * voting, scheme, notes)
+    if scheme != "support":
+        length = _length(profile, voting, scheme, notes)
+    return Weighting(scheme, support, length)
+
+
+def _support(
+    profile: Profile,
+    labelled: NDArray[np.bool_],
+    labels: NDArray[np.int64],
+    unlabelled: NDArray[np.int64],
+    scheme: Scheme,
+    notes: Notes,
+) -> NDArray[np.float64]:
+    trees = profile.trees
+    known = trees.support[labelled]
+    if not (known > 0).any():
+        raise InputError(
+            "no-support",
+            f"--weighting {scheme} needs support values, and no gene tree has one above zero. "
+            "Use --weighting none.",
+        )
+    if not unlabelled.any():
+        return trees.support
+    # Whole numbers add up the same in any order of the trees.
+    running = np.concatenate([[0], np.cumsum(np.round(known * 2**24).astype(np.int64))])
+    sums = np.diff(running[np.concatenate([[0], np.cumsum(labels)])])
+    means = np.where(labels, sums / np.maximum(labels, 1), running[-1] / len(known)) / 2**24
+    names = [profile.names[index] for index in np.flatnonzero(unlabelled)]
+    notes.warn(
+        f"No support value for {counted(int(unlabelled.sum()), 'branch', 'branches')} of "
+        f"{counted(len(names), 'gene tree')} ({listed(names)}). Each is given the mean support of "
+        "its tree, or of all trees if its own has none."
+    )
+    support = np.repeat(means, np.diff(trees.start))
+    support[labelled] = known
+    return support
+
+
+def _length(
+    profile: Profile, voting: NDArray[np.bool_], scheme: Scheme, notes: Notes
+) -> NDArray[np.float64]:
+    trees = profile.trees
+    is_tip = trees.taxon >= int(profile.rooted)
+    # A tree without lengths would count in full, and so outweigh all those that have them.
+    if (bare := voting & (trees.count(~np.isnan(trees.length)) == 0)).any():
+        names = [profile.names[index] for index in np.flatnonzero(bare)]
+        raise InputError(
+            "no-lengths",
+            f"--weighting {scheme} needs branch lengths, and there are none in "
+            f"{counted(len(names), 'gene tree')} ({listed(names)}). Use --weighting auto.",
+        )
+    is_branch = is_tip | ((trees.taxon == NULL) & (trees.parent != NULL))
+    if missing := int(trees.count(is_branch & np.isnan(trees.length))[voting].sum()):
+        notes.warn(f"No length for {counted(missing, 'branch', 'branches')}; each counts as 0.")
+    if (
+        long := voting & (2 * trees.count(is_tip & (trees.length > LONG_TIP)) > trees.num_tips)
+    ).any():
+        names = [profile.names[index] for index in np.flatnonzero(long)]
+        notes.warn(
+            f"Length weights assume substitutions per site, and all but silence "
+            f"{counted(len(names), 'gene tree')} ({listed(names)}) whose tips are mostly longer "
+            "than 1. If the trees are dated, use --weighting auto."
+        )
+    return trees.length

@@ -1,0 +1,1 @@
+from mlsupertree.kernels.sector import Sector as Sector

@@ -1,0 +1,15 @@
+PAIRED: int
+DOUBTED: int
+TRIPLES: int
+STATE: int
+X: int
+Y: int
+Z: int
+XX: int
+XX_DOUBTED: int
+YZ: int
+YZ_DOUBTED: int
+XX_Y: int
+XX_Z: int
+YZ_X: int
+PAIR_STATE: int
