@@ -59,8 +59,8 @@ class Tuning:
     guides: tuple[tuple[float, ...] | None, ...] = (None,)  # to anneal under; see `set_guide`
     sweeps: int = 12  # of one annealing
     sector_size: int = 64
-    starts: int = 2  # by stepwise addition, where the objective offers none
-    patience: int = 12  # rounds without a gain that end the search
+    starts: int = 2  # fruitless ones in a row that end the search, if the objective offers none
+    patience: int = 12  # rounds without a gain that end one start
     budget: float = 1.0  # work that ends the search; 1 is about a second
 
 

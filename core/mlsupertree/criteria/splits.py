@@ -49,7 +49,14 @@ class RobinsonFoulds(SplitObjective):
 
     @cached_property
     def tuning(self) -> Tuning:
-        return Tuning(self.ranking.unit, guides=((0.1, 0.02),))
+        return Tuning(
+            self.ranking.unit,
+            slack_share=0.7,
+            heat_share=(0, 0.15),
+            guides=((0.1, 0.02), (0.4, 0.02), (0.02, 0.01)),
+            patience=4,
+            budget=_budget(self.taxa),
+        )
 
     def small_problem(self) -> SmallProblem:
         return SmallProblem(*self.splits.masks(), self.splits.weights)
@@ -67,7 +74,15 @@ class Parsimony(SplitObjective):
 
     @cached_property
     def tuning(self) -> Tuning:
-        return Tuning(self.ranking.unit, slack=3, heat=(0.3, 1.0), guides=((0.02,),))
+        return Tuning(
+            self.ranking.unit,
+            slack=2,
+            slack_share=0.7,
+            heat=(0.2, 0.6),
+            heat_share=(0, 0.05),
+            patience=4,
+            budget=_budget(self.taxa),
+        )
 
 
 class MatrixParsimony(Landscape):
@@ -95,3 +110,7 @@ class MatrixParsimony(Landscape):
         sides = (np.packbits(padded == side, axis=1, bitorder="little") for side in (0, 1))
         kernel.load_matrix(*(np.ascontiguousarray(side).view("<u8") for side in sides))
         return kernel
+
+
+def _budget(taxa: tuple[str, ...]) -> float:
+    return max(0.25, len(taxa) / 400)

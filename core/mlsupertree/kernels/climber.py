@@ -53,7 +53,7 @@ class Climber:
     depth: Ints
     known: cython.int
 
-    slack: Score
+    slack = cython.declare(Score, visibility="public")
     slack_share: cython.int
     heat: Score
     heat_share: cython.int

@@ -41,8 +41,8 @@ class Found:
     exact: bool = False  # whether no tree can score better
     cut_short: str | None = None  # why the search ended early, if it did
     optima: Optima | None = None  # every best tree, where there are few taxa
-    rounds: int = 0
-    rounds_at_best: int = 0  # the last rounds, in which the score no longer improved
+    starts: int = 0
+    starts_at_best: int = 0  # those that reached the final score before any fusing
 
 
 def search(
@@ -80,54 +80,81 @@ def _search(
     monitor: Monitor,
     pool: ThreadPoolExecutor | None,
 ) -> Found:
-    taxa, tuning = landscape.taxa, landscape.tuning
+    taxa = landscape.taxa
     if len(taxa) == 3:
         return Found(to_tree(np.array([[1, 2]], np.int32), taxa), exact=True)
-    # NumPy promises that this generator's stream never changes.
-    rng = np.random.RandomState(options["seed"])
-    improver = Improver(constrained(landscape.criterion(), constraint), tuning, rng, pool, monitor)
-
     problem = landscape.small_problem() if len(taxa) <= MAX_TAXA else None
     optima = Optima(problem, taxa, constraint) if problem else None
     if optima and optima.count == 1:
         return Found(optima[0], exact=True, optima=optima)
 
+    # NumPy promises that this generator's stream never changes.
+    rng = np.random.RandomState(options["seed"])
+    criterion = constrained(landscape.criterion(), constraint)
+    improver = Improver(criterion, landscape.tuning, options["effort"], rng, pool, monitor)
+    draft = None if optima or constraint else landscape.best_draft()
+
     def stepwise() -> Joins:
-        improver.whole.criterion.set_guide(tuning.guides[0])
-        order = addition_order(landscape, rng)
-        joins = add_stepwise(improver.whole, order, 4 * improver.slack, constraint)
-        improver.whole.criterion.set_guide(None)
+        criterion.set_guide(improver.tuning.guides[0])
+        improver.set_reach(4)
+        joins = add_stepwise(improver.whole, addition_order(landscape, rng), constraint)
+        criterion.set_guide(None)
         return joins
 
-    draft = None
-    if optima:
-        starts = [to_joins(optima[0])]
-    else:
-        offered = landscape.starts(thread_count(options))
-        starts = [conform(tree, constraint) for tree in offered] or [stepwise()]
-        if constraint is None and (draft := landscape.best_draft()):
-            starts = [conform(draft, None, to_tree(starts[0], taxa))]
+    offered = [optima[0]] if optima else landscape.starts(thread_count(options))
+    given = [conform(tree, constraint) for tree in offered] or [stepwise()]
+    if draft is not None:
+        given = [conform(draft, None, to_tree(given[0], taxa))]
     if start is not None:
-        starts.append(conform(start, constraint, to_tree(starts[0], taxa)))
+        given.insert(0, conform(start, constraint, to_tree(given[0], taxa)))
 
-    best = None
-    for joins in starts:
-        improver.whole.plant(joins)
-        improver.round(0)
-        improver.climb()
-        if best is not None:
-            improver.fuse(best)
-        best = improver.joins()
+    incumbent = Incumbent(improver)
+    for joins in given:
+        incumbent.challenge(joins)
+    while not offered and draft is None and incumbent.wants_more():
+        incumbent.challenge(stepwise())
+    tree = to_tree(incumbent.finish(), taxa)
+    exact = bool(optima or draft)
+    return Found(tree, exact, monitor.reason, optima, incumbent.tries, incumbent.hits)
 
-    rounds = idle = 0
-    budget, patience = 1e9 * tuning.budget * options["effort"], tuning.patience * options["effort"]
-    while idle < patience and improver.work < budget and not monitor.stopped:
-        gain = improver.round(tuning.sweeps)
-        if rounds % 4 == 3:
-            gain += improver.climb()
-        rounds += 1
-        idle = 0 if 2 * gain >= tuning.unit else idle + 1
-        monitor.progress(improver.work / budget)
-    improver.climb(3)
-    tree = to_tree(improver.joins(), taxa)
-    return Found(tree, bool(optima or draft), monitor.reason, optima, rounds, idle)
+
+class Incumbent:
+    """The best tree so far, fused from every start."""
+
+    def __init__(self, improver: Improver) -> None:
+        self.improver = improver
+        self.best: Joins | None = None
+        self.tries = self.hits = self.idle = 0
+
+    def challenge(self, start: Joins) -> None:
+        improver = self.improver
+        rival = improver.settle(start)
+        self.tries += 1
+        if self.best is None:
+            self.best, self.hits = rival, 1
+            return
+        fused = improver.fused(self.best, rival)
+        if improver.lead(fused, self.best) > 0:
+            self.hits = self.idle = 0
+        else:
+            self.idle += 1
+        self.hits += improver.lead(rival, fused) == 0
+        self.best = fused
+
+    def wants_more(self) -> bool:
+        """Starts go on until several in a row have brought nothing; longer where they are cheap."""
+        improver = self.improver
+        enough = improver.tuning.starts * improver.effort
+        if improver.work < 0.1 * improver.budget:
+            enough *= 4
+        room = improver.work * (1 + 1 / self.tries) < improver.budget
+        return self.idle < enough and room and not improver.monitor.stopped
+
+    def finish(self) -> Joins:
+        assert self.best is not None
+        if self.tries == 1:
+            return self.best
+        final = self.improver.settle(self.best)
+        if self.improver.lead(final, self.best) > 0:
+            self.hits = 0
+        return final

@@ -7,6 +7,7 @@ fixed order and only where they lose nothing, so the result is the same on any n
 
 from __future__ import annotations
 
+import math
 import threading
 from concurrent.futures import Executor
 from dataclasses import dataclass
@@ -20,6 +21,8 @@ from mlsupertree.search.joins import Joins
 from mlsupertree.search.monitor import Monitor
 
 MAX_SWEEPS = 50  # of one climb
+GRAINS = [1]
+OVERHEAD = 50_000  # the work of handing out one sector
 
 
 @dataclass(frozen=True)
@@ -38,11 +41,13 @@ class Improver:
         self,
         criterion: Criterion,
         tuning: Tuning,
+        effort: float,
         rng: np.random.RandomState,
         pool: Executor | None,
         monitor: Monitor,
     ) -> None:
         self.tuning, self.rng, self.monitor = tuning, rng, monitor
+        self.effort, self.budget = effort, 1e9 * tuning.budget * effort
         self.whole = Climber(criterion, monitor.flag)
         self.slack = round(1024 * tuning.slack) * tuning.unit >> 10
         self._map = pool.map if pool else map
@@ -53,19 +58,43 @@ class Improver:
     def work(self) -> int:
         return self.whole.criterion.work
 
-    def climb(self, sweeps: int = 1) -> int:
-        """SPR moves over the whole tree, which can cross the borders of any sector."""
-        self.whole.set_reach(self.slack, self.tuning.slack_share)
-        return self.whole.climb(sweeps)
+    def set_reach(self, factor: int = 1) -> None:
+        self.whole.set_reach(factor * self.slack, self.tuning.slack_share)
 
-    def fuse(self, other: Joins) -> int:
-        """Takes the better parts of a tree that hangs from taxon 0."""
-        self.whole.hang_from(0)
-        return self.whole.fuse(other, 1)[0]
+    def settle(self, start: Joins) -> Joins:
+        """Improves a tree until its rounds stop gaining, or the budget is spent."""
+        whole, tuning = self.whole, self.tuning
+        self.set_reach()
+        whole.plant(start)
+        # Whole-tree moves cost more than moves in sectors, but can cross their borders.
+        self.round(0)
+        whole.climb(1)
+        rounds = idle = 0
+        patience = tuning.patience * math.sqrt(self.effort)
+        while idle < patience and self.work < self.budget and not self.monitor.stopped:
+            gain = self.round(tuning.sweeps, GRAINS[rounds % len(GRAINS)])
+            rounds += 1
+            if rounds % 4 == 0:
+                gain += whole.climb(1)
+            idle = 0 if 2 * gain >= tuning.unit else idle + 1
+            self.monitor.progress(self.work / self.budget)
+        whole.climb(3)
+        whole.hang_from(0)
+        return whole.joins()
 
-    def joins(self) -> Joins:
-        self.whole.hang_from(0)
+    def fused(self, tree: Joins, other: Joins) -> Joins:
+        """The better of two trees in each region where they differ."""
+        self.whole.plant(tree)
+        self.whole.fuse(other, 0)
         return self.whole.joins()
+
+    def lead(self, tree: Joins, other: Joins) -> int:
+        """By how much a tree beats another, leaving the tie-breakers aside."""
+        self.whole.criterion.set_guide(())
+        self.whole.plant(other)
+        gain, _ = self.whole.fuse(tree, -(2**126))
+        self.whole.criterion.set_guide(None)
+        return gain
 
     def round(self, sweeps: int, grain: int = 1) -> int:
         """Anneals each sector for so many sweeps, climbs, and returns the gain."""
@@ -100,7 +129,7 @@ class Improver:
         top, joins, leaves = piece
         climber = self._climber()
         criterion = climber.criterion
-        criterion.work = 0
+        criterion.work = OVERHEAD
         with self._lock:
             climber.narrow(self.whole, top, leaves)
         climber.plant(joins)

@@ -21,17 +21,15 @@ def constrained(criterion: Criterion, constraint: Tree | None) -> Criterion:
     return Sum(criterion, displaying(Forest.of([constraint]), 2**SCORE_BITS))
 
 
-def add_stepwise(
-    climber: Climber, order: NDArray[np.integer], slack: int, constraint: Tree | None
-) -> Joins:
+def add_stepwise(climber: Climber, order: NDArray[np.integer], constraint: Tree | None) -> Joins:
     """Adds the taxa one by one, those of the constraint first."""
     bound = np.isin(order, [] if constraint is None else constraint.tips)
     leaves = np.concatenate([order[bound], order[~bound]]).astype(np.int32)
     done = max(2, int(bound.sum()))
     # However much the criterion loses on the way, a walk must reach the places that are allowed.
-    climber.set_reach(2**SCORE_BITS, 0)
+    slack, climber.slack = climber.slack, 2**SCORE_BITS
     climber.add_leaves(leaves[:done], 0)
-    climber.set_reach(slack, 0)
+    climber.slack = slack
     climber.add_leaves(leaves, done)
     climber.hang_from(0)
     return climber.joins()
@@ -56,4 +54,5 @@ def conform(draft: Tree, constraint: Tree | None, fallback: Tree | None = None) 
         criterion = Sum(criterion, displaying(Forest.of([fallback]), 1))
     order = np.concatenate([draft.tips, np.setdiff1d(np.arange(size), draft.tips)])
     climber = Climber(constrained(criterion, constraint), NEVER_STOP)
-    return add_stepwise(climber, order, 3 * size, constraint)
+    climber.set_reach(3 * size, 0)
+    return add_stepwise(climber, order, constraint)
