@@ -10,6 +10,7 @@ from typing import Any
 
 import cython
 import numpy as np
+from cython.cimports.mlsupertree.kernels.ancestry import Ancestry, sort_ints
 from cython.cimports.mlsupertree.kernels.types import (
     Bytes,
     ConstInts,
@@ -21,7 +22,6 @@ from cython.cimports.mlsupertree.kernels.types import (
     Word,
     Words,
     leading_zeros,
-    lowest_bit,
     popcount,
     scramble,
 )
@@ -137,7 +137,7 @@ class Overlay:
     depth: Ints
     first: Ints
     tip_of: Ints
-    highest: IntTable  # range maxima of `parent`, which in postorder are common ancestors
+    ancestry: Ancestry
     start: ConstLongs
     input_parent: ConstInts
     input_taxon: ConstInts
@@ -145,8 +145,6 @@ class Overlay:
     pruned: Local
     origin: Ints  # of each pruned node, in the supertree
     source_tip: Ints  # of each supertree tip
-    marks: Words
-    marked_words: Words
     order: Ints
     stack: IntTable
     table: Ints
@@ -169,31 +167,16 @@ class Overlay:
             self.first[parent[node]] = min(self.first[parent[node]], self.first[node])
         for node in range(count - 2, -1, -1):
             self.depth[node] = self.depth[parent[node]] + 1
-        highest = np.tile(np.asarray(parent), (len(np.binary_repr(count)), 1))
-        for level in range(1, len(highest)):
-            half = 1 << (level - 1)
-            highest[level, :-half] = np.maximum(
-                highest[level - 1, :-half], highest[level - 1, half:]
-            )
-        self.highest = highest
+        self.ancestry = Ancestry(parent)
         capacity = 2 * int(np.diff(start).max(initial=1))
         self.source, self.pruned = Local(capacity), Local(capacity)
-        self.origin, self.order, self.table = _ints(capacity), _ints(capacity), _ints(4 * capacity)
+        self.origin, self.order, self.table = (
+            _ints(capacity),
+            _ints(capacity),
+            _ints(4 * capacity + 256),
+        )
         self.stack = np.zeros((capacity, 4), np.int32)
         self.source_tip = _ints(count)
-        self.marks = np.zeros(count // 64 + 1, np.uint64)
-        self.marked_words = np.zeros(count // 4096 + 1, np.uint64)
-
-    @cython.cfunc
-    @cython.inline
-    @cython.nogil
-    @cython.exceptval(-1, check=False)
-    def ancestor(self, a: cython.int, b: cython.int) -> cython.int:
-        if a == b:
-            return a
-        low, high = min(a, b), max(a, b)
-        level: cython.int = 63 - leading_zeros(high - low)
-        return max(self.highest[level, low], self.highest[level, high - (1 << level)])
 
     @cython.cfunc
     @cython.nogil
@@ -201,7 +184,6 @@ class Overlay:
     def load(self, index: cython.int) -> cython.int:
         """Makes `source` and `pruned`, and pairs their nodes. Returns the number of tips."""
         offset = self.start[index]
-        one: Word = 1
         tips: cython.int = 0
         self.source.count = self.start[index + 1] - offset
         for node in range(self.source.count):
@@ -211,17 +193,9 @@ class Overlay:
             if taxon != NONE:
                 tip = self.tip_of[taxon]
                 self.source_tip[tip] = node
-                self.marks[tip >> 6] |= one << (tip & 63)
-                self.marked_words[tip >> 12] |= one << ((tip >> 6) & 63)
-        # A two-level bitmap sorts the tips into the supertree's order.
-        for block in range(self.marked_words.shape[0]):
-            while self.marked_words[block]:
-                word = 64 * block + lowest_bit(self.marked_words[block])
-                self.marked_words[block] &= self.marked_words[block] - 1
-                while self.marks[word]:
-                    self.order[tips] = 64 * word + lowest_bit(self.marks[word])
-                    self.marks[word] &= self.marks[word] - 1
-                    tips += 1
+                self.order[tips] = tip
+                tips += 1
+        sort_ints(cython.address(self.order[0]), tips, cython.address(self.table[0]))
         if tips >= 3:
             self.source.sum_clusters()
             self.prune(tips, self.tip_of[self.input_taxon[offset]])
@@ -260,8 +234,8 @@ class Overlay:
             waiting += 1
             node += 1
             # Two of the three common ancestors are equal, and the other is the median.
-            left, right = self.ancestor(tip, anchor), self.ancestor(following, anchor)
-            fork = left ^ right ^ self.ancestor(tip, following)
+            left, right = self.ancestry.lca(tip, anchor), self.ancestry.lca(following, anchor)
+            fork = left ^ right ^ self.ancestry.lca(tip, following)
             distance = self.depth[fork] - 2 * self.depth[min(left, right)]
             while num_open and self.stack[num_open - 1, 1] > distance:
                 num_open -= 1
@@ -407,7 +381,7 @@ class Overlay:
         self, paths: IntTable, column: cython.longlong, a: cython.int, b: cython.int
     ) -> cython.int:
         paths[0, column], paths[1, column] = min(a, b), max(a, b)
-        paths[2, column] = self.ancestor(a, b)
+        paths[2, column] = self.ancestry.lca(a, b)
         return 0
 
     def count_changes(self, lengths: Longs) -> None:
