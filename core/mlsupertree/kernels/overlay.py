@@ -359,6 +359,24 @@ class Overlay:
             return tip >= self.first[branch - 1]
         return 2 if self.first[sibling] <= tip <= sibling else 3
 
+    def refine(self, inputs: ConstLongs, ends: ConstLongs, table: IntTable) -> None:
+        """Where a binary supertree resolves the chosen inputs, which have four tips or more.
+
+        An input's columns, one for each pruned node, stop at its entry of `ends`. The rows are the
+        node's parent; its image, or `NONE` if it conflicts; and the image of the input's node.
+        Images mean nothing for a binary input.
+        """
+        with cython.nogil:
+            for choice in range(inputs.shape[0]):
+                self.load(inputs[choice])
+                self.cover(self.pruned, self.source)
+                offset = ends[choice] - self.pruned.count
+                for node in range(1, self.pruned.count):
+                    clash = self.pruned.conflicts(node, self.source)
+                    table[0, offset + node] = self.pruned.parent[node]
+                    table[1, offset + node] = NONE if clash else self.pruned.image[node]
+                    table[2, offset + node] = self.source.image[node]
+
     def trace(self, paths: IntTable) -> None:
         """For each input branch that the supertree displays: the path's two ends, and its top."""
         index: cython.int
