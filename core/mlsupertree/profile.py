@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
+from mlsupertree import surgery
 from mlsupertree.tree import ROOT, Forest
 
 
@@ -25,6 +27,10 @@ class Profile:
 
     With `multi_copy`, a taxon may label several tips of a tree. Trees too small to hold a split
     and trees of weight zero keep their places, so that tables have a row for every input.
+
+    `support_scales` holds, for trees that were read, the value that meant full support in each:
+    1, 100, or 0 if it had none. `taxon_of` turns a tip's label into its taxon as reading did,
+    with `None` for a label that it drops or cannot map.
     """
 
     trees: Forest
@@ -32,6 +38,8 @@ class Profile:
     names: tuple[str, ...]
     multi_copy: bool = False
     sources: tuple[Source, ...] = ()
+    support_scales: tuple[float, ...] = ()
+    taxon_of: Callable[[str], str | None] | None = None
 
     @classmethod
     def of(cls, trees: Forest) -> Profile:
@@ -50,3 +58,13 @@ class Profile:
     @property
     def num_trees(self) -> int:
         return len(self.trees)
+
+
+def single_copy(profile: Profile) -> Profile:
+    """The profile as split criteria see it, whatever the order of its tips.
+
+    Sister copies of a taxon merge, and a split with one taxon on both sides is collapsed.
+    """
+    if not profile.multi_copy:
+        return profile
+    return replace(profile, trees=surgery.merge_copies(profile.trees), multi_copy=False)

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -163,9 +163,8 @@ def as_forest(trees: Tree | Forest) -> Forest:
 
 
 def _like(model: Trees, forest: Forest) -> Trees:
-    if isinstance(model, Tree):
-        return forest[0]
-    return forest
+    like: Any = forest[0] if isinstance(model, Tree) else forest
+    return like
 
 
 def _rebuilt(

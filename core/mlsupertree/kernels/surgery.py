@@ -362,9 +362,11 @@ def scattered(start: ConstLongs, parent: ConstInts, taxon: ConstInts, num_taxa: 
     return np.asarray(counts)
 
 
-def gather(start: ConstLongs, taxon: ConstInts, used: ConstBytes, num_taxa: int) -> Ints:
+def gather(
+    start: ConstLongs, taxon: ConstInts, used: ConstBytes, num_taxa: int, shared: cython.int
+) -> Ints:
     """Numbers groups of the `used` trees. Each grows from one tree, by taking in every tree that
-    has two of its taxa. No tree may repeat a taxon; negative taxa are ignored."""
+    has `shared` of its taxa, 1 or 2. No tree may repeat a taxon; negative taxa are ignored."""
     num_trees: cython.int = used.shape[0]
     ends: Longs = np.zeros(num_taxa + 2, np.int64)
     for tree in range(num_trees):
@@ -398,7 +400,7 @@ def gather(start: ConstLongs, taxon: ConstInts, used: ConstBytes, num_taxa: int)
                 pooled[taxon[i]] = number
                 for j in range(ends[taxon[i]], ends[taxon[i] + 1]):
                     other = holders[j]
-                    if group[other] < 0 and touched[other] == number:
+                    if group[other] < 0 and (shared == 1 or touched[other] == number):
                         group[other], waiting[count] = number, other
                         count += 1
                     touched[other] = number

@@ -1,0 +1,168 @@
+"""Where every format's reader puts its trees, and its complaints."""
+
+from __future__ import annotations
+
+import math
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from mlsupertree.errors import MAX_LISTED, InputError, counted
+from mlsupertree.kernels.newick import Fault, Scanner
+from mlsupertree.notes import Notes
+from mlsupertree.profile import Source
+from mlsupertree.reading.files import Loaded, excerpt
+from mlsupertree.reading.names import unquoted
+from mlsupertree.reading.support import keys_and_part
+from mlsupertree.tree import Forest
+
+MAX_TREES = 1_000_000
+
+_CAUSES = {
+    "comma": "a comma is missing, or a line break splits a name or a number",
+    "comment": "a comment opened with [ is never closed",
+    "decimal-comma": "a branch length has a decimal comma, where Newick needs a point",
+    "length": "a branch length is not a number (a name with a colon in it needs quotes)",
+    "quote": "a quoted name is not closed on its line",
+    "truncated": "the file ends in the middle of a tree",
+    "unclosed": "the tree ends with a parenthesis still open",
+    "unexpected": "this character cannot stand here (a name with punctuation needs quotes)",
+    "unnamed": "a tip has no name",
+}
+_NUMBER = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+-]?[0-9]+)?")
+
+
+def number(text: str) -> float | None:
+    """The value of `2`, `0.5`, `0,5`, `1/2` or `50%`, if it is finite."""
+    parts = [part.strip() for part in text.replace("%", "/100").replace("\u2212", "-").split("/")]
+    if len(parts) > 2 or not all(map(_NUMBER.fullmatch, parts)):
+        return None
+    top, bottom, *_ = (float(part.replace(",", ".")) for part in (*parts, "1"))
+    return top / bottom if bottom and math.isfinite(top / bottom) else None
+
+
+@dataclass(slots=True)
+class Entry:
+    """What is known of a tree besides its nodes."""
+
+    file: str
+    line: int
+    name: str | None = None
+    weight: float | None = None
+    rooted: bool | None = None
+    group: str | None = None  # its key, if it came in a mapping
+
+    @property
+    def place(self) -> str:
+        return f"{self.file}, line {self.line}" if self.line else self.file
+
+
+class Batch:
+    """Trees as they were written: any shape, tips by label, and support on any scale."""
+
+    def __init__(self, notes: Notes, support_field: str | None = None) -> None:
+        self.notes = notes
+        self.scanner = Scanner(*keys_and_part(support_field))
+        self.entries: list[Entry] = []
+        self.sources: list[Source] = []
+        self.start = [0]
+        self.found: list[int] = []
+        self.labels: list[str] = []
+        self.spaced: set[str] = set()  # labels of several words without quotes
+        self.faults: list[str] = []
+        self.file, self.data = "", b""
+        self._counted_to, self._line = 0, 1
+
+    def open(self, loaded: Loaded) -> None:
+        self.file, self.data = loaded.name, loaded.data
+        self.sources.append(loaded.source)
+        self.scanner.load(self.data)
+        self._counted_to, self._line = 0, 1
+
+    def open_nothing(self) -> None:
+        """Frees the text of the last file."""
+        self.data = b""
+        self.scanner.load(self.data)
+
+    def line(self, offset: int) -> int:
+        if offset >= self._counted_to:
+            self._line += self.data.count(b"\n", self._counted_to, offset)
+        else:
+            self._line -= self.data.count(b"\n", offset, self._counted_to)
+        self._counted_to = offset
+        return self._line
+
+    def entry(self, offset: int) -> Entry:
+        return Entry(self.file, self.line(offset))
+
+    def scan(self, offset: int, entry: Entry) -> int:
+        """Adds the Newick tree at `offset`, and returns where it ends. May raise a `Fault`."""
+        if len(self.entries) == MAX_TREES:
+            raise InputError("too-many-trees", f"{entry.place}: the limit is {MAX_TREES:,} trees.")
+        end = self.scanner.scan(offset)
+        self.entries.append(entry)
+        self.start.append(self.scanner.size)
+        self.found.append(self.scanner.found)
+        return end
+
+    def add(self, newick: str, entry: Entry) -> None:
+        """Adds a tree that another format's reader has put into Newick."""
+        text = newick.encode(errors="replace")
+        self.scanner.load(text)
+        try:
+            self.scan(0, entry)
+        except Fault as fault:
+            self.complain(entry.place, _CAUSES[fault.args[0]], _around(text, fault.args[1]))
+        self.scanner.load(self.data)
+
+    def settle_labels(self) -> range:
+        """Turns the labels met since the last call into text, and returns their positions."""
+        fresh = range(len(self.labels), len(self.scanner.labels))
+        for raw in self.scanner.labels[fresh.start :]:
+            text = raw.decode(errors="replace")
+            self.labels.append(label := unquoted(text))
+            if " " in label and label == text:
+                self.spaced.add(label)
+        return fresh
+
+    def fault(self, fault: Fault) -> None:
+        """Records what is wrong at an offset of the open file."""
+        cause, offset = fault.args
+        if offset >= len(self.data):
+            offset = len(self.data.rstrip())
+        place = f"{self.file}, line {self.line(offset)}"
+        self.complain(place, _CAUSES.get(cause, cause), _around(self.data, offset))
+
+    def complain(self, place: str, cause: str, found: str | None = None) -> None:
+        self.faults.append(f"{place}: {cause}." + (f" Found: {found}" if found else ""))
+        if len(self.faults) > MAX_LISTED:
+            self.refuse_faults()
+
+    def refuse_faults(self) -> None:
+        if len(self.faults) == 1:
+            raise InputError("malformed", self.faults[0])
+        if self.faults:
+            total = counted(len(self.faults), "fault")
+            if len(self.faults) > MAX_LISTED:
+                total = f"more than {MAX_LISTED} faults"
+            lines = [f"The input has {total}:", *self.faults[:MAX_LISTED]]
+            raise InputError("malformed", "\n  ".join(lines))
+
+    def forest(self) -> Forest:
+        """The trees, with `labels` for taxa. Several labels may have one text."""
+        self.settle_labels()
+        return Forest(tuple(self.labels), np.array(self.start, np.int64), *self.scanner.columns())
+
+    def holder(self, label: int) -> Entry:
+        """The first tree that has a label."""
+        node = np.argmax(self.scanner.columns()[1] == label)
+        return self.entries[int(np.searchsorted(self.start, node, "right")) - 1]
+
+
+def _around(data: bytes, offset: int) -> str:
+    """The text on either side of an offset, within its line."""
+    line_start = data.rfind(b"\n", 0, offset) + 1
+    first = max(line_start, offset - 30)
+    text = data[first : offset + 200].partition(b"\n")[0].decode(errors="ignore")
+    return "..." * (first > line_start) + excerpt(text.strip(), 70)

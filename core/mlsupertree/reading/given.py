@@ -1,0 +1,149 @@
+"""Trees given beside a profile: to start from, to obey, to score or to compare."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mlsupertree import surgery
+from mlsupertree.errors import InputError, counted, listed
+from mlsupertree.notes import Notes
+from mlsupertree.profile import Profile, Source
+from mlsupertree.reading import support
+from mlsupertree.reading.batch import Batch
+from mlsupertree.reading.inputs import Newick, TreeInput, gather, tree_names
+from mlsupertree.reading.names import Naming, name_key
+from mlsupertree.reading.taxa import assign_taxa, check_labels
+from mlsupertree.tree import NULL, Forest, Tree
+
+# The row that stands for the root in an exported matrix.
+_MATRIX_OUTGROUP = re.compile("MRP_outgroup_*", re.IGNORECASE)
+
+
+class GivenTrees(NamedTuple):
+    trees: Forest
+    names: tuple[str, ...]
+    sources: tuple[Source, ...]
+
+
+class GivenTree(NamedTuple):
+    tree: Tree
+    sources: tuple[Source, ...]
+
+
+def parse_newick(text: str, *, keep_root: bool = False) -> Forest:
+    """The trees of a text in canonical form, over their sorted names, with support from 0 to 1."""
+    batch = gather(Newick(text), Notes(), "trees")
+    forest = batch.forest()
+    check_labels(batch)
+    support.rescale(forest, tree_names(batch.entries), None, batch.notes)
+    taxa, new_taxon = assign_taxa(batch, Naming())
+    return surgery.relabel(forest, new_taxon, taxa, keep_root=keep_root)
+
+
+def read_tree(
+    source: TreeInput, profile: Profile, notes: Notes, role: str = "tree", *, complete: bool = False
+) -> GivenTree:
+    """`read_trees` for an option that takes one tree."""
+    trees, _, sources = read_trees(source, profile, notes, role, complete=complete)
+    if len(trees) > 1:
+        raise InputError("several-trees", f"--{role} takes one tree, not {len(trees):,}.")
+    return GivenTree(trees[0], sources)
+
+
+def read_trees(
+    source: TreeInput,
+    profile: Profile,
+    notes: Notes,
+    role: str = "candidates",
+    *,
+    complete: bool = False,
+) -> GivenTrees:
+    """Canonical trees over the profile's taxa, for the option `--role`.
+
+    Tips may bear the taxa's names, or labels as the inputs have them. Other tips are pruned.
+    With `complete`, a tree that lacks a taxon is refused.
+    """
+    batch = gather(source, notes, role)
+    forest, names = batch.forest(), tree_names(batch.entries)
+    check_labels(batch)
+    support.rescale(forest, names, None, Notes())
+    new_taxon = np.array(_match(batch, profile, role), np.int32)
+    if profile.rooted:
+        forest = _rooted(forest, new_taxon, profile, role, notes)
+    else:
+        forest = surgery.relabel(forest, new_taxon, profile.taxa)
+    if surgery.repeated_tips(forest).any():
+        if len(apart := np.flatnonzero(surgery.scattered(forest))):
+            raise InputError(
+                "repeated-taxon",
+                f"--{role} has a taxon in more than one place: "
+                f"{listed(profile.taxa[index] for index in apart)}.",
+            )
+        forest = surgery.merge_copies(forest)
+    sizes = forest.num_tips
+    index = int(sizes.argmin())
+    tree = f"--{role}" if len(forest) == 1 else f"{names[index]} of --{role}"
+    if sizes[index] <= profile.rooted:
+        raise InputError(
+            "missing-taxa",
+            f"{tree} has none of the inputs' taxa, such as {profile.taxa[-1]}. "
+            f"Its tips are {listed(batch.labels)}.",
+        )
+    if complete and sizes[index] < len(profile.taxa):
+        missing = np.setdiff1d(np.arange(len(profile.taxa)), forest[index].tips)
+        raise InputError(
+            "missing-taxa",
+            f"{tree} lacks {counted(len(missing), 'taxon', 'taxa')} of the inputs: "
+            f"{listed(profile.taxa[taxon] for taxon in missing)}.",
+        )
+    return GivenTrees(forest, names, tuple(batch.sources))
+
+
+def _match(batch: Batch, profile: Profile, role: str) -> list[int]:
+    """Each label's taxon, or `NULL`."""
+    position = {name_key(name): index for index, name in enumerate(profile.taxa) if name}
+    taxa = {label: position.get(name_key(label), NULL) for label in batch.labels}
+    if profile.taxon_of is not None:
+        renamed = {label: profile.taxon_of(label) or "" for label in taxa}
+        as_inputs = {label: position.get(name_key(name), NULL) for label, name in renamed.items()}
+        # A label can be both a taxon and the old name of another: go by the tree as a whole.
+        if len(set(as_inputs.values())) > len(set(taxa.values())):
+            taxa, as_inputs = as_inputs, taxa
+        taxa = {label: as_inputs[label] if t == NULL else t for label, t in taxa.items()}
+    foreign = sorted(label for label, taxon in taxa.items() if taxon == NULL)
+    if profile.rooted and (outgroups := [*filter(_MATRIX_OUTGROUP.fullmatch, foreign)]):
+        batch.notes.remark(f"--{role} is rooted at {outgroups[0]}.")
+        taxa[outgroups[0]] = 0
+        foreign.remove(outgroups[0])
+    if foreign:
+        batch.notes.warn(
+            f"Pruned from --{role} {counted(len(foreign), 'taxon', 'taxa')} that the inputs do not "
+            f"place: {listed(foreign)}."
+        )
+    return [taxa[label] for label in batch.labels]
+
+
+def _rooted(
+    forest: Forest, new_taxon: NDArray[np.int32], profile: Profile, role: str, notes: Notes
+) -> Forest:
+    """With `ROOT` at the matrix's outgroup, or else at the root as written."""
+    at_outgroup = forest.count(np.append(new_taxon, NULL)[forest.taxon] == 0) > 0
+    trees = []
+    unresolved = 0
+    for tree, has_root in zip(forest, at_outgroup, strict=True):
+        if has_root:
+            trees.append(surgery.relabel(tree, new_taxon, profile.taxa))
+        else:
+            unresolved += int(np.count_nonzero(tree.parent == tree.num_nodes - 1)) > 2
+            trees.append(
+                surgery.relabel(surgery.add_root(tree), np.append(0, new_taxon), profile.taxa)
+            )
+    if unresolved and role != "constraint":
+        notes.warn(
+            f"--{role} has more than two branches at its root, which --rooted takes as a polytomy."
+        )
+    return Forest.of(trees)

@@ -1,0 +1,195 @@
+"""Gathers the trees of every kind of input into one batch."""
+
+from __future__ import annotations
+
+import io
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import IO, Any, Protocol, TypeAlias
+
+from mlsupertree.errors import InputError, counted, listed
+from mlsupertree.kernels.newick import Fault
+from mlsupertree.notes import Notes
+from mlsupertree.reading import files, newick, nexus, tnt
+from mlsupertree.reading.batch import Batch, Entry
+from mlsupertree.reading.objects import add_object
+from mlsupertree.tree import Tree
+
+_REMARK = re.compile(rb"(?:#|//)[^\n]*")
+_SAMPLE_NAME = re.compile(r"(gen\.|rep\.|STATE_)[0-9]+")
+
+
+@dataclass(frozen=True)
+class Newick:
+    """Trees as text, in Newick or any other format that is read. A bare string is a path."""
+
+    text: str
+
+
+class TreeObject(Protocol):
+    """A tree of DendroPy, Biopython or scikit-bio."""
+
+    def __getattribute__(self, name: str, /) -> Any: ...
+
+
+@dataclass(frozen=True)
+class Renamed:
+    """A file to be read as if it had another name."""
+
+    path: files.PathLike
+    name: str
+
+
+TreeInput: TypeAlias = (
+    files.PathLike | Newick | IO[Any] | Tree | TreeObject | Iterable[Any] | Mapping[str, Any]
+)
+
+
+class _Gatherer:
+    def __init__(self, batch: Batch, role: str) -> None:
+        self.batch, self.role = batch, role
+        self.empty: list[str] = []
+        self.samples: list[str] = []
+        self.paths: list[str] = []
+
+    def add(self, trees: Any, name: str | None = None) -> None:
+        batch = self.batch
+        if isinstance(trees, str | os.PathLike):
+            for path in files.expand(trees, batch.notes):
+                self.paths.append(os.path.abspath(path))
+                self.add_file(files.load(path, self.role))
+        elif isinstance(trees, Renamed):
+            self.add_file(files.load(trees.path, self.role, trees.name))
+        elif isinstance(trees, Newick):
+            self.add_file(files.load(io.StringIO(trees.text), self.role, name))
+        elif isinstance(trees, Mapping):
+            for key, value in trees.items():
+                self.add_named(value, str(key))
+        elif add_object(batch, trees, Entry(name or f"tree{len(batch.entries) + 1}", 0)):
+            pass
+        elif isinstance(trees, io.IOBase):
+            self.add_file(files.load(trees, self.role, name))  # type: ignore[arg-type]
+        elif isinstance(trees, Iterable) and not isinstance(trees, bytes):
+            for item in trees:
+                self.add(item, name)
+        else:
+            raise TypeError(
+                f"trees must be paths, Newick(text), open files or tree objects, "
+                f"not {type(trees).__name__}"
+            )
+
+    def add_named(self, trees: object, name: str) -> None:
+        first = len(self.batch.entries)
+        self.add(trees, name)
+        entries = self.batch.entries[first:]
+        for index, entry in enumerate(entries, 1):
+            entry.name = name if len(entries) == 1 else f"{name}_{index}"
+            entry.group = name
+
+    def add_file(self, loaded: files.Loaded) -> None:
+        batch = self.batch
+        first, num_faults = len(batch.entries), len(batch.faults)
+        batch.open(loaded)
+        blank = _read_file(batch)
+        entries = batch.entries[first:]
+        if blank:
+            self.empty.append(loaded.name)
+        elif not entries and len(batch.faults) == num_faults:
+            batch.complain(loaded.name, "the file has no trees (NEXUS needs a TREES block)")
+        elif len(entries) > 1 and all(_SAMPLE_NAME.fullmatch(e.name or "") for e in entries):
+            self.samples.append(loaded.name)
+
+    def finish(self) -> None:
+        batch, notes = self.batch, self.batch.notes
+        batch.open_nothing()
+        batch.refuse_faults()
+        if not batch.entries:
+            verb = "is" if len(self.empty) == 1 else "are"
+            why = f": {listed(self.empty)} {verb} empty" if self.empty else " were given"
+            raise InputError("no-trees", f"No trees{why}.")
+        if self.empty:
+            notes.warn(f"Skipped {counted(len(self.empty), 'empty file')}: {listed(self.empty)}.")
+        if twice := [path for path, count in Counter(self.paths).items() if count > 1]:
+            names = listed(map(os.path.basename, twice))
+            notes.warn(f"Given more than once, and counted each time: {names}.")
+        if self.samples and self.role == "trees":
+            notes.warn(
+                f"This looks like an MCMC sample of one locus: {listed(self.samples)}. Every "
+                "sampled tree votes as a study of its own, burn-in included. Give a summary tree "
+                "for each locus, or scale its trees down with --weights."
+            )
+
+
+def gather(trees: TreeInput, notes: Notes, role: str, support_field: str | None = None) -> Batch:
+    """Reads all the trees, or refuses with the faults of all the inputs."""
+    gatherer = _Gatherer(Batch(notes, support_field), role)
+    gatherer.add(trees)
+    gatherer.finish()
+    return gatherer.batch
+
+
+def tree_names(entries: list[Entry]) -> tuple[str, ...]:
+    """A different name for each tree: its own or else its file's, lengthened where they clash."""
+    stems = {file: files.stem(file) for file in {entry.file for entry in entries}}
+    sizes, seen = Counter(entry.file for entry in entries), dict.fromkeys(stems, 0)
+    names = []
+    for entry in entries:
+        seen[entry.file] += 1
+        suffix = f"_{seen[entry.file]}" if sizes[entry.file] > 1 else ""
+        names.append(entry.name or stems[entry.file] + suffix)
+    if len(set(names)) == len(names):
+        return tuple(names)
+    clashing, stem_counts = Counter(names), Counter(stems.values())
+    for index, entry in enumerate(entries):
+        if clashing[names[index]] > 1 and len(stems) > 1:
+            own = stems[entry.file]
+            file = own if stem_counts[own] == 1 else "/".join(entry.file.split(os.sep)[-2:])
+            names[index] = f"{file}/{entry.name}" if entry.name else file + names[index][len(own) :]
+    clashing, numbers = Counter(names), Counter[str]()
+    for index, name in enumerate(names):
+        while clashing[name] > 1 and names[index] in clashing:
+            numbers[name] += 1
+            names[index] = f"{name}_{numbers[name]}"
+    return tuple(names)
+
+
+def _read_file(batch: Batch) -> bool:
+    """Reads the open file, which may join several formats. Returns whether it was blank."""
+    data, offset, blank = batch.data, 0, True
+    first = len(batch.entries)
+    commented = 0
+    while offset < len(data):
+        try:
+            start = newick.skip(batch, offset)
+            if start == len(data):
+                break
+            if data.startswith(b"(", start):
+                offset = newick.read_statement(batch, offset, start)
+            elif data.startswith(b";", start):
+                offset = start + 1
+                continue
+            elif nexus.START.match(data, start):
+                offset = nexus.read(batch, start)
+            elif tnt.START.match(data, start):
+                offset = tnt.read(batch, start)
+            elif data.startswith(b"<", start):
+                from mlsupertree.reading import markup
+
+                offset = markup.read(batch, start)
+            elif remark := _REMARK.match(data, start):
+                commented += b"(" in remark[0] and b";" in remark[0]
+                offset = remark.end()
+                continue
+            else:
+                offset = newick.read_statement(batch, offset, start)
+        except Fault as fault:
+            offset = newick.resume(batch, fault)
+            if len(batch.entries) == first and fault.args[0] == newick.NOT_A_TREE:
+                return False  # For some other kind of file, its first line says enough.
+        blank = False
+    if commented:
+        batch.notes.warn(f"{batch.file}: skipped {counted(commented, 'tree')} behind # or //.")
+    return blank

@@ -1,0 +1,118 @@
+"""NeXML and phyloXML. A document type is refused, so no entity is expanded and nothing fetched."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from xml.etree.ElementTree import Element, TreeBuilder
+from xml.parsers import expat
+
+from mlsupertree.kernels.newick import Fault
+from mlsupertree.reading.batch import Batch, Entry
+from mlsupertree.reading.nested import Node, as_newick
+
+_END = re.compile(rb"</(?:\w+:)?(?:nexml|phyloxml)\s*>", re.IGNORECASE)
+_TREES = ("phylogeny", "tree", "network")
+_TIP_NAMES = ("name", "taxonomy/scientific_name", "taxonomy/code", "sequence/name")
+
+
+def read(batch: Batch, offset: int) -> int:
+    """Reads the XML document at `offset`, and returns where it ends."""
+    closing = _END.search(batch.data, offset)
+    end = closing.end() if closing else len(batch.data)
+    try:
+        root, trees = _parse(batch.data, offset, end)
+    except Fault as fault:
+        batch.fault(fault)
+        return end
+    taxa = {otu.get("id", ""): otu.get("label") or otu.get("id", "") for otu in root.iter("otu")}
+    for element, start in trees:
+        try:
+            if element.tag == "phylogeny":
+                _add_phyloxml(batch, element, batch.entry(start))
+            elif element.tag == "tree":
+                _add_nexml(batch, element, batch.entry(start), taxa)
+            else:
+                raise Fault("this is a network, and only trees can be read")
+        except Fault as fault:
+            batch.fault(Fault(fault.args[0], start))
+    return end
+
+
+def _parse(data: bytes, offset: int, end: int) -> tuple[Element, list[tuple[Element, int]]]:
+    """The document without its prefixes, and its trees with their offsets."""
+    parser, builder = expat.ParserCreate("utf-8"), TreeBuilder()
+    trees: list[tuple[Element, int]] = []
+    started = False
+
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        nonlocal started
+        element = builder.start(tag.rpartition(":")[2], attributes)
+        if not started and element.tag.lower() not in ("nexml", "phyloxml"):
+            raise Fault("this XML is neither NeXML nor phyloXML", offset + parser.CurrentByteIndex)
+        started = True
+        if element.tag in _TREES:
+            trees.append((element, offset + parser.CurrentByteIndex))
+
+    def refuse_doctype(*_: object) -> None:
+        raise Fault("XML with a DOCTYPE is not read", offset + parser.CurrentByteIndex)
+
+    parser.StartDoctypeDeclHandler = refuse_doctype
+    parser.StartElementHandler = start
+    parser.EndElementHandler = lambda tag: builder.end(tag.rpartition(":")[2])
+    parser.CharacterDataHandler = builder.data
+    try:
+        parser.Parse(data[offset:end], True)
+    except expat.ExpatError as error:
+        cause = f"the XML is not well formed ({expat.ErrorString(error.code)})"
+        raise Fault(cause, offset + max(parser.ErrorByteIndex, 0)) from None
+    return builder.close(), trees
+
+
+def _add_phyloxml(batch: Batch, phylogeny: Element, entry: Entry) -> None:
+    def describe(clade: Element) -> Node:
+        length = clade.findtext("branch_length", clade.get("branch_length"))
+        if clade.find("clade") is None:
+            return Node(next(filter(None, map(clade.findtext, _TIP_NAMES)), None), length)
+        values = [(c.get("type"), (c.text or "").strip()) for c in clade.findall("confidence")]
+        return Node(
+            "/".join(value for _, value in values) or clade.findtext("name"), length, values
+        )
+
+    roots = phylogeny.findall("clade")
+    if len(roots) != 1:
+        raise Fault("a phylogeny must hold one top clade")
+    entry.name = (phylogeny.findtext("name") or "").strip()
+    entry.rooted = phylogeny.get("rooted") in ("true", "1")
+    batch.add(as_newick(roots[0], lambda clade: clade.findall("clade"), describe), entry)
+
+
+def _add_nexml(batch: Batch, tree: Element, entry: Entry, taxa: dict[str, str]) -> None:
+    nodes = {node.get("id"): node for node in tree.findall("node")}
+    # DendroPy writes the root's own branch as an edge without a source.
+    edges = [edge for edge in tree.findall("edge") if edge.get("source") is not None]
+    above = {edge.get("target"): edge for edge in edges}
+    children: dict[str | None, list[str | None]] = defaultdict(list)
+    for edge in edges:
+        children[edge.get("source")].append(edge.get("target"))
+    roots = nodes.keys() - above.keys()
+    known = nodes.keys() >= {*above, *children} and len(nodes) == len(tree.findall("node"))
+    reached = [*roots] if known and len(roots) == 1 and len(above) == len(edges) else []
+    for key in reached:
+        reached += children[key]
+    if not reached or len(reached) != len(nodes):
+        raise Fault("the nodes and edges do not form one tree")
+
+    def describe(key: str | None) -> Node:
+        node, edge = nodes[key], above.get(key, Element("edge"))
+        if not children[key]:
+            otu = node.get("otu")
+            return Node(node.get("label") if otu is None else taxa.get(otu), edge.get("length"))
+        notes = [*node.findall("meta"), *edge.findall("meta")]
+        values = [(meta.get("property"), meta.get("content", meta.text)) for meta in notes]
+        label = node.get("label")
+        return Node(None if label == key else label, edge.get("length"), values)
+
+    entry.name = tree.get("label") or tree.get("id")
+    entry.rooted = nodes[reached[0]].get("root") in ("true", "1")
+    batch.add(as_newick(reached[0], children.__getitem__, describe), entry)

@@ -1,0 +1,112 @@
+"""When two labels are one taxon, and how options turn labels into taxa."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from mlsupertree.errors import OptionError, counted, listed
+from mlsupertree.notes import Notes
+
+_QUOTES = {"'": "'", '"': '"', "\u2018": "\u2019", "\u201c": "\u201d"}
+_INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
+_BLANK = re.compile(r"\s")
+
+
+def unquoted(text: str) -> str:
+    """A label without the quotes and blanks around it."""
+    text = text.strip()
+    if len(text) > 1 and _QUOTES.get(text[0]) == text[-1]:
+        return text[1:-1].replace(2 * text[-1], text[-1]).strip()
+    return text
+
+
+def name_key(name: str) -> str:
+    """Equal for names of one taxon: blanks match underscores, and Unicode spellings each other."""
+    if not name.isascii():
+        name = unicodedata.normalize("NFC", _INVISIBLE.sub("", name)).replace("\u2019", "'")
+    name = name.strip()
+    return name.replace(" ", "_") if name.isprintable() else _BLANK.sub("_", name)
+
+
+def compiled_pattern(pattern: str | None) -> re.Pattern[str] | None:
+    if not pattern:
+        return None
+    try:
+        compiled = re.compile(pattern)
+    except (re.error, OverflowError) as error:
+        message = f"--taxon-pattern is not a regular expression: {error}."
+        raise OptionError("bad-option", message) from None
+    if not compiled.groups:
+        message = "--taxon-pattern needs parentheses around the taxon, as in '^([^_]+)_'."
+        raise OptionError("bad-option", message)
+    return compiled
+
+
+@dataclass(frozen=True)
+class Naming:
+    """A label is renamed, cut down by the pattern, mapped, and renamed again as a species.
+
+    The tables are keyed by `name_key`. An empty name drops the tip.
+    """
+
+    renames: Mapping[str, str] = field(default_factory=dict)
+    pattern: re.Pattern[str] | None = None
+    species: Mapping[str, str] | None = None
+
+    def __call__(self, label: str) -> str | None:
+        part = self.cut(self.renamed(label))
+        return self.mapped(part) or None if part else None
+
+    def renamed(self, label: str) -> str:
+        return self.renames.get(name_key(label), label) if self.renames else label
+
+    def cut(self, label: str) -> str | None:
+        """What the pattern takes from a label, or `None` if it takes nothing."""
+        if self.pattern is None or not label:
+            return label
+        match = self.pattern.search(label) or self.pattern.search(name_key(label))
+        part = next(filter(None, match.groups()), "").strip() if match else ""
+        return part if name_key(part) else None
+
+    def mapped(self, label: str) -> str | None:
+        """The taxon of what `cut` gave, or `None` if the map lacks it."""
+        if self.species is None:
+            return label if self.pattern is None else self.renamed(label)
+        species = self.species.get(name_key(label))
+        return None if species is None else self.renamed(species)
+
+
+def spellings(written: Iterable[str], supplied: Iterable[str], notes: Notes) -> dict[str, str]:
+    """One spelling for each key, whatever the order of the input.
+
+    A spelling `written` in the trees goes before one `supplied` by a table.
+    """
+    variants: dict[str, set[str]] = defaultdict(set)
+    for name in written:
+        variants[name_key(name)].add(name)
+    in_trees = set(variants)
+    for name in supplied:
+        if (key := name_key(name)) not in in_trees:
+            variants[key].add(name)
+    chosen = {
+        key: min(names, key=lambda name: (name != key, len(name), name))
+        for key, names in variants.items()
+    }
+    if merged := sorted(key for key, names in variants.items() if len(names) > 1):
+        notes.warn(
+            f"Merged spellings that differ only in spaces, underscores or Unicode form, for "
+            f"{counted(len(merged), 'taxon', 'taxa')}: {listed(chosen[key] for key in merged)}."
+        )
+    by_case: dict[str, list[str]] = defaultdict(list)
+    for key in sorted(chosen):
+        by_case[key.casefold()].append(chosen[key])
+    if alike := [" / ".join(names) for names in by_case.values() if len(names) > 1]:
+        notes.warn(
+            f"Names that differ only in case are kept apart: {listed(alike)}. "
+            "--rename can merge them."
+        )
+    return chosen

@@ -1,0 +1,59 @@
+"""Trees held as linked nodes, put into Newick so that one scanner reads every kind."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple, TypeVar
+
+Handle = TypeVar("Handle")
+
+_NOT_IN_ANNOTATION = re.compile(r"""[\[\]{}",:;]""")
+
+
+class Node(NamedTuple):
+    """A tip's `label` is its name, and an interior node's may be its support."""
+
+    label: object = None
+    length: object = None
+    annotations: Iterable[tuple[object, object]] = ()
+
+
+def quoted(label: object) -> str:
+    return "'" + re.sub(r"\s*[\r\n]\s*", " ", str(label)).replace("'", "''") + "'"
+
+
+def as_newick(
+    root: Handle,
+    children_of: Callable[[Handle], Sequence[Handle]],
+    describe: Callable[[Handle], Node],
+) -> str:
+    parts: list[str] = []
+    waiting: list[tuple[Handle] | str] = [(root,)]
+    while waiting:
+        item = waiting.pop()
+        if isinstance(item, str):
+            parts.append(item)
+            continue
+        text = _text(describe(item[0]))
+        if not (children := children_of(item[0])):
+            parts.append(text)
+            continue
+        waiting.append(")" + text)
+        for child in reversed(children):
+            waiting += (child,), ","
+        waiting[-1] = "("
+    return "".join(parts)
+
+
+def _text(node: Node) -> str:
+    text = "" if node.label is None or node.label == "" else quoted(node.label)
+    for key, value in node.annotations:
+        pair = f"{str(key).rpartition(':')[2]}={value}"
+        if not _NOT_IN_ANNOTATION.search(pair):
+            text += f"[&{pair}]"
+    if node.length is None:
+        return text
+    # Quotes make the scanner refuse a length that would otherwise read as more of the tree.
+    length = str(node.length).strip()
+    return f"{text}:{length if re.fullmatch(r'[-+.0-9A-Za-z]*', length) else quoted(length)}"

@@ -1,0 +1,245 @@
+"""Reads the input trees, and cleans them into a profile."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Annotated, TypedDict
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mlsupertree import profile as profiles
+from mlsupertree import surgery
+from mlsupertree.errors import MAX_LISTED, InputError, counted, listed
+from mlsupertree.notes import Notes
+from mlsupertree.options import Option, complete, declared
+from mlsupertree.profile import Profile, Source
+from mlsupertree.reading import overlap, support
+from mlsupertree.reading.batch import Batch
+from mlsupertree.reading.files import PathLike
+from mlsupertree.reading.inputs import TreeInput, gather, tree_names
+from mlsupertree.reading.names import compiled_pattern
+from mlsupertree.reading.tables import TableInput, read_manifest
+from mlsupertree.reading.taxa import assign_taxa, check_labels, read_naming
+from mlsupertree.reading.weights import read_weights
+from mlsupertree.tree import NULL, Forest
+
+
+class ReadOptions(TypedDict, total=False):
+    rooted: Annotated[bool, Option(False, "Take each input tree as rooted where it is written.")]
+    weights: Annotated[
+        TableInput | None,
+        Option(
+            None,
+            "Weights of the trees: one per line, or a table of tree name and weight.",
+            kind="file",
+        ),
+    ]
+    map: Annotated[
+        TableInput | None,
+        Option(
+            None,
+            "The species of each individual or gene, in the style of ASTER, ASTRAL or PHYLDOG.",
+            kind="file",
+        ),
+    ]
+    rename: Annotated[
+        TableInput | None,
+        Option(None, "Table of old and new names. An empty new name drops the taxon.", kind="file"),
+    ]
+    taxon_pattern: Annotated[
+        str | None,
+        Option(
+            None,
+            "Regular expression whose first group is the taxon in a tip's name.",
+            metavar="REGEX",
+        ),
+    ]
+    multi_copy: Annotated[bool, Option(False, "Allow a taxon at several tips of one tree.")]
+    min_support: Annotated[
+        float,
+        Option(
+            0.0,
+            "Collapse input branches with less support than this, on whichever scale a tree uses.",
+            0,
+            100,
+            "PERCENT",
+        ),
+    ]
+    support_field: Annotated[
+        str | None,
+        Option(
+            None,
+            "Which value is the support: a position in a/b/c, from 1, or an annotation's key. "
+            "By default the last position, or the usual keys.",
+            metavar="FIELD",
+        ),
+    ]
+    support_scale: Annotated[
+        float | None,
+        Option(
+            None,
+            "The value that means full support in every tree. By default 1 or 100, tree by tree.",
+            1,
+            metavar="NUMBER",
+        ),
+    ]
+    manifest: Annotated[
+        PathLike | None,
+        Option(None, "More tree files: on each line a name for one, a tab, its path.", kind="file"),
+    ]
+
+
+def read_profile(
+    trees: TreeInput | None,
+    options: ReadOptions,
+    notes: Notes,
+    *,
+    single_copy: bool = False,
+    lenient: bool = False,
+) -> Profile:
+    """Reads trees from paths, folders, `-`, `Newick` text, tree objects, or a mapping of these.
+
+    `single_copy` merges the copies of a taxon, as split criteria need. `lenient` accepts trees
+    that cannot give one supertree, and keeps the taxa that none of them can place.
+    """
+    known = declared(ReadOptions)
+    options = complete(ReadOptions, {key: value for key, value in options.items() if key in known})
+    pattern = compiled_pattern(options["taxon_pattern"])
+    listing: list[Source] = []
+    more = [] if options["manifest"] is None else read_manifest(options["manifest"], listing)
+    batch = gather([[] if trees is None else trees, more], notes, "trees", options["support_field"])
+    forest, names = batch.forest(), tree_names(batch.entries)
+    check_labels(batch)
+    naming = read_naming(batch, options["rename"], pattern, options["map"])
+    taxa, new_taxon = assign_taxa(batch, naming)
+    weights = _weights(batch, names, options["weights"])
+    scales = _support(batch, forest, names, options)
+    _report_roots(batch, forest, names, options["rooted"])
+
+    forest = surgery.relabel(forest, new_taxon, taxa, keep_root=options["rooted"], overwrite=True)
+    if options["rooted"]:
+        forest = surgery.add_root(forest)
+    if negative := np.count_nonzero(forest.length < 0):
+        notes.remark(f"Took {counted(int(negative), 'negative branch length')} as zero.")
+        np.maximum(forest.length, 0, out=forest.length)
+    repeated = surgery.repeated_tips(forest)
+    multi_copy = bool(repeated.any())
+    if multi_copy and not (options["multi_copy"] or pattern or options["map"] is not None):
+        raise _repeats_refusal(batch, forest, repeated)
+    if options["min_support"]:
+        forest = _without_weak_branches(forest, options["min_support"], notes)
+    if multi_copy:
+        _report_scattered(forest, notes)
+    sources = (*batch.sources, *listing)
+    profile = Profile(forest, weights, names, multi_copy, sources, scales, naming)
+    if single_copy:
+        profile = profiles.single_copy(profile)
+    if lenient:
+        return profile
+    overlap.require_overlap(profile, " Try a lower --min-support." * bool(options["min_support"]))
+    return _without_unplaceable(profile, notes)
+
+
+def _weights(batch: Batch, names: Sequence[str], table: TableInput | None) -> NDArray[np.float64]:
+    weights = np.array([1 if e.weight is None else e.weight for e in batch.entries], np.float64)
+    if own := int(np.count_nonzero(weights != 1)):
+        both = "" if table is None else ", and multiplied by those of --weights"
+        batch.notes.remark(f"Weights written with {counted(own, 'tree')} are used{both}.")
+    if table is not None:
+        weights *= read_weights(table, batch.entries, names, batch.sources)
+    if weights.max() > 1e100:
+        raise InputError(
+            "bad-weight", f"The weight of {names[int(weights.argmax())]} is above 1e100."
+        )
+    return weights
+
+
+def _support(
+    batch: Batch, forest: Forest, names: Sequence[str], options: ReadOptions
+) -> tuple[float, ...]:
+    field = options["support_field"]
+    support.report_fields(batch.found, field, batch.notes)
+    scales = support.rescale(forest, names, options["support_scale"], batch.notes)
+    if field and not scales.any():
+        raise InputError("no-support-field", f"No branch has a value in --support-field {field}.")
+    if options["min_support"] and len(unclear := np.flatnonzero(np.isnan(scales))):
+        raise InputError(
+            "support-scale",
+            f"--min-support needs --support-scale, for {listed(names[i] for i in unclear.tolist())} "
+            "has branch labels above 100.",
+        )
+    return tuple(np.nan_to_num(scales).tolist())
+
+
+def _report_roots(batch: Batch, forest: Forest, names: Sequence[str], rooted: bool) -> None:
+    if not rooted:
+        if count := sum(entry.rooted is True for entry in batch.entries):
+            batch.notes.remark(
+                f"Ignored the declared root of {counted(count, 'tree')}; --rooted uses roots."
+            )
+        return
+    sizes = np.diff(forest.start)
+    degrees = forest.count(forest.parent == np.repeat((sizes - 1).astype(np.int32), sizes))
+    doubtful = [
+        name
+        for name, entry, degree in zip(names, batch.entries, degrees.tolist(), strict=True)
+        if entry.rooted is False or (entry.rooted is None and degree > 2)
+    ]
+    if doubtful:
+        batch.notes.warn(
+            f"--rooted takes the root as written in {counted(len(doubtful), 'tree')} declared "
+            f"unrooted or with more than two branches at the root: {listed(doubtful)}."
+        )
+
+
+def _repeats_refusal(batch: Batch, forest: Forest, repeated: NDArray[np.bool_]) -> InputError:
+    trees = np.flatnonzero(forest.count(repeated))
+    lines = [f"A taxon stands at more than one tip in {counted(len(trees), 'tree')}:"]
+    for tree in trees[:MAX_LISTED]:
+        nodes = slice(forest.start[tree], forest.start[tree + 1])
+        taxa = np.unique(forest.taxon[nodes][repeated[nodes]])
+        lines.append(f"  {batch.entries[tree].place}: {listed(forest.taxa[i] for i in taxa)}")
+    lines.append("If these are gene copies, individuals or synonyms, add --multi-copy.")
+    return InputError("repeated-taxon", "\n".join(lines))
+
+
+def _without_weak_branches(forest: Forest, percent: float, notes: Notes) -> Forest:
+    # The margin keeps a branch of exactly the threshold, however its scale rounded it.
+    weak = forest.support < percent / 100 - 1e-12
+    labelled = int(np.count_nonzero(~np.isnan(forest.support)))
+    unlabelled = int(np.count_nonzero(forest.taxon == NULL)) - len(forest) - labelled
+    if not labelled:
+        notes.warn("--min-support has no effect, for no branch has a support value.")
+        return forest
+    if percent < 1:
+        notes.warn(f"--min-support is a percentage: for {percent:.0%}, give {100 * percent:g}.")
+    kept = f", and kept {unlabelled:,} without a value" if unlabelled else ""
+    notes.remark(
+        f"Collapsed {np.count_nonzero(weak):,} of {counted(labelled, 'branch', 'branches')} "
+        f"for support below {percent:g}%{kept}."
+    )
+    return surgery.collapse(forest, weak)
+
+
+def _report_scattered(forest: Forest, notes: Notes) -> None:
+    counts = surgery.scattered(forest)
+    if len(taxa := np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]):
+        named = (f"{forest.taxa[i]} ({counted(int(counts[i]), 'tree')})" for i in taxa)
+        notes.warn(f"Not monophyletic in some input trees: {listed(named)}.")
+
+
+def _without_unplaceable(profile: Profile, notes: Notes) -> Profile:
+    if len(silent := np.flatnonzero(~overlap.informative(profile))):
+        notes.remark(
+            f"No vote from {counted(len(silent), 'tree')} without a resolved split or a weight: "
+            f"{listed(profile.names[index] for index in silent)}."
+        )
+    lost = overlap.unplaceable(profile)
+    if not lost.any():
+        return profile
+    notes.warn(
+        f"Left out {counted(int(lost.sum()), 'taxon', 'taxa')} that no input can place: "
+        f"{listed(profile.taxa[index] for index in np.flatnonzero(lost))}."
+    )
+    kept = (name for name, gone in zip(profile.taxa, lost, strict=True) if not gone)
+    return replace(profile, trees=surgery.with_taxa(profile.trees, kept))

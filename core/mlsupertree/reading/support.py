@@ -1,0 +1,83 @@
+"""Which value is a branch's support, and on which scale."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mlsupertree.errors import InputError, OptionError, counted, listed
+from mlsupertree.kernels.newick import KEYED, SEVERAL
+from mlsupertree.notes import Notes
+from mlsupertree.tree import Forest
+
+# The annotations that hold support, best first.
+KEYS = ("posterior", "prob", "pp1", "localPP", "B", "support", "bootstrap", "label")
+_ROUNDING = 1.001  # Programs write a certain clade as 1.0000000000000002.
+
+
+def keys_and_part(field: str | None) -> tuple[list[bytes], int]:
+    """What the scanner is to look for, given `--support-field`."""
+    if field and not field.isdecimal():
+        return [field.encode()], 0
+    if field and not 1 <= int(field[:9]) <= 99:
+        raise OptionError("bad-option", "--support-field counts the parts of a/b/c from 1.")
+    return [key.encode() for key in KEYS], int(field or 0)
+
+
+def report_fields(found: Sequence[int], field: str | None, notes: Notes) -> None:
+    """Says which values were taken, where there was a choice."""
+    kinds = np.bitwise_or.reduce(found)
+    if field and not field.isdecimal():
+        if not kinds & KEYED:
+            raise InputError("no-support-field", f"No branch has a number under the key {field}.")
+    elif keys := [key for index, key in enumerate(KEYS) if kinds & KEYED << index]:
+        notes.remark(f"Support was read from the annotation {', '.join(keys)}.")
+    if kinds & SEVERAL and not (field and field.isdecimal()):
+        notes.remark(
+            "Of support written as a/b or a/b/c, the last value is used; "
+            "--support-field picks another."
+        )
+
+
+def rescale(
+    trees: Forest, names: Sequence[str], scale: float | None, notes: Notes
+) -> NDArray[np.float64]:
+    """Puts support on the scale 0 to 1, in place.
+
+    Returns what meant full support in each tree: 0 if it has none, and `nan` if that is unclear.
+    """
+    support = trees.support
+    if negative := np.count_nonzero(support < 0):
+        notes.warn(f"Took {counted(int(negative), 'negative support value')} as unknown.")
+        support[support < 0] = np.nan
+    top = np.fmax.reduceat(support, trees.start[:-1])
+
+    def named(chosen: NDArray[np.bool_]) -> str:
+        return listed(names[index] for index in np.flatnonzero(chosen).tolist())
+
+    if scale is None:
+        scales = np.select([top <= _ROUNDING, top <= 100 * _ROUNDING], [1.0, 100.0], np.nan)
+    elif (beyond := top > scale * _ROUNDING).any():
+        message = f"Support exceeds --support-scale {scale:g} in {named(beyond)}."
+        raise InputError("support-scale", message)
+    else:
+        scales = np.full(len(trees), scale)
+    scales[np.isnan(top)] = 0
+    if (unclear := np.isnan(scales)).any():
+        notes.warn(
+            f"Branch labels above 100 are not taken as support in {named(unclear)}. "
+            "If they count replicates, give their number as --support-scale."
+        )
+    if scale is None and (scales == 1).any() and (scales == 100).any():
+        notes.remark(
+            f"Support runs from 0 to 100 in {counted(int((scales == 100).sum()), 'tree')}, and "
+            f"from 0 to 1 in {named(scales == 1)}. --support-scale sets one scale for all."
+        )
+    used = scales[scales != 0]
+    if len(used):
+        same = (used == used[0]).all()
+        support /= used[0] if same else np.repeat(scales, np.diff(trees.start))
+        np.minimum(support, 1, out=support)
+    return scales

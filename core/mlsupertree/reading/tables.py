@@ -1,0 +1,220 @@
+"""Side tables as people type them and spreadsheets save them."""
+
+from __future__ import annotations
+
+import csv
+import io
+import os
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from mlsupertree.errors import InputError, counted, listed
+from mlsupertree.notes import Notes
+from mlsupertree.profile import Source
+from mlsupertree.reading import files
+from mlsupertree.reading.inputs import Renamed
+from mlsupertree.reading.names import name_key, unquoted
+
+TableInput = files.PathLike | Mapping[str, Any] | Iterable[Any]
+
+_WORD = re.compile(r"""'(?:[^']|'')*'(?!\S)|"[^"]*"(?!\S)|\S+""")
+_COMMENT = re.compile(r"""\s*(#(\s|#|$)|"?sep=."?\s*$)""")
+# Written tables disarm a name that starts like a formula with an apostrophe.
+_DISARMED = re.compile(r"^'(?=[=+\-@])")
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """The lines of a table that hold something, by line number."""
+
+    name: str
+    lines: dict[int, str]
+
+    @classmethod
+    def load(cls, table: Any, role: str, sources: list[Source]) -> Sheet:
+        loaded = files.load(table, role)
+        sources.append(loaded.source)
+        numbered = enumerate(loaded.text.replace("\ufeff", "").split("\n"), 1)
+        lines = {n: t for n, t in numbered if t.strip(' \t,;"\x1a\xa0') and not _COMMENT.match(t)}
+        if not lines:
+            raise InputError("empty-table", f"{loaded.name}: the --{role} table is empty.")
+        return cls(loaded.name, lines)
+
+    def rows(self, delimiters: str) -> list[Row]:
+        """Split at the delimiter that most lines have, or else at blanks."""
+        texts = self.lines.values()
+        counts = [sum(mark in text for text in texts) for mark in delimiters]
+        if 2 * max(counts, default=0) < len(texts):
+            return [Row(line, _cleaned(_WORD.findall(text))) for line, text in self.lines.items()]
+        mark = delimiters[counts.index(max(counts))]
+        return [Row(line, self._cells(line, mark)) for line in self.lines]
+
+    def _cells(self, line: int, mark: str) -> list[str]:
+        text = self.lines[line]
+        if mark == "\t" and mark not in text:  # a line typed into a table of tabs
+            return _cleaned(_WORD.findall(text))
+        try:
+            return _cleaned(next(csv.reader([text], delimiter=mark, skipinitialspace=True)))
+        except csv.Error as error:
+            raise self.refusal(line, f"this is not a row of a table ({error})") from None
+
+    def refusal(self, line: int, cause: str) -> InputError:
+        if line not in self.lines:
+            return InputError("bad-table", f"{self.name}: {cause}.")
+        found = files.excerpt(self.lines[line].strip())
+        return InputError("bad-table", f"{self.name}, line {line}: {cause}. Found: {found}")
+
+
+def is_file(table: object) -> bool:
+    return isinstance(table, str | os.PathLike | io.IOBase)
+
+
+def pairs_of(table: Any) -> list[tuple[str, Any]]:
+    """The items of a mapping or a pandas Series, or a sequence of pairs."""
+    return [
+        (str(key), value) for key, value in (table.items() if hasattr(table, "items") else table)
+    ]
+
+
+def read_manifest(path: files.PathLike, sources: list[Source]) -> list[Renamed]:
+    """Files by the names that they are to have. Paths start from the manifest's folder."""
+    sheet = Sheet.load(path, "manifest", sources)
+    entries = []
+    for line, text in sheet.lines.items():
+        name, _, file = (part.strip() for part in text.rstrip().rpartition("\t"))
+        if (name.lower(), file.lower()) != ("name", "path"):
+            if not (location := Path(path).parent / file).is_file():
+                raise sheet.refusal(line, "a row must be a name, a tab and the path of a file")
+            entries.append(Renamed(location, name or file))
+    return entries
+
+
+def read_renames(
+    table: TableInput, labels: set[str], sources: list[Source], notes: Notes
+) -> dict[str, str]:
+    """New names by the keys of the old. `labels` are the keys that the trees hold."""
+    if is_file(table):
+        sheet = Sheet.load(table, "rename", sources)
+        rows = sheet.rows("\t=;,")
+    else:
+        sheet = Sheet("--rename", {})
+        rows = [Row(0, [old, "" if new is None else str(new)]) for old, new in pairs_of(table)]
+    renames: dict[str, str] = {}
+    for line, cells in _without_margin(rows):
+        key = name_key(cells[0])
+        spaced = len(cells) > 2 and not re.search("[\t=;,]", sheet.lines[line])
+        if len(cells) == 1 or spaced:
+            # Titles and notes are harmless, but not a row that may be about a taxon.
+            if any(name_key("_".join(cells[:n])) in labels for n in range(1, len(cells) + 1)):
+                raise sheet.refusal(
+                    line, "write `old name = new name`, or `old name =` to drop the taxon"
+                )
+        elif name_key(renames.setdefault(key, cells[1].strip())) != name_key(cells[1]):
+            raise sheet.refusal(line, f"{cells[0]} already has another new name")
+    return _followed(renames, sheet.name, notes)
+
+
+def _followed(renames: dict[str, str], name: str, notes: Notes) -> dict[str, str]:
+    """With each chain of synonyms taken to its end. A cycle exchanges names, and stays."""
+    final, chained = dict(renames), []
+    for key, new in renames.items():
+        seen = {key}
+        while (step := name_key(new)) in final and step not in seen:
+            seen.add(step)
+            new = final[step]
+        is_cycle = step in seen and name_key(final[step]) != step
+        if not is_cycle and name_key(new) != name_key(renames[key]):
+            final[key] = new
+            chained.append(f"{key} to {new or 'nothing'}")
+    if chained:
+        notes.warn(f"{name} renames some of its own new names, so it takes {listed(chained)}.")
+    return final
+
+
+def read_map(
+    table: TableInput, labels: set[str], sources: list[Source], notes: Notes
+) -> dict[str, str]:
+    """Species by the keys of their individuals. `labels` are the keys that need a species."""
+    if is_file(table):
+        sheet = Sheet.load(table, "map", sources)
+        styles = _counted_lists(sheet), _columns(sheet), _colon_lists(sheet)
+        rows = max(styles, key=lambda rows: len(labels & {name_key(r.cells[0]) for r in rows}))
+    else:
+        sheet, rows = Sheet("--map", {}), []
+        for key, value in pairs_of(table):
+            if isinstance(value, Iterable) and not isinstance(value, str):
+                rows += [Row(0, [str(individual), key]) for individual in value]
+            else:
+                rows.append(Row(0, [key, str(value)]))
+        styles = rows, rows, rows
+    rows = [row for row in rows if name_key(row.cells[1])]
+    num_mapped = len(labels & {name_key(row.cells[0]) for row in rows})
+    swapped = [row for row in styles[1] if name_key(row.cells[1]) in labels]
+    if len({name_key(row.cells[1]) for row in swapped}) > num_mapped:
+        raise sheet.refusal(
+            swapped[0].line,
+            "the tips' names are in the second column. Swap the columns: first the individual, "
+            "then its species",
+        )
+    species: dict[str, str] = {}
+    for line, (individual, name) in rows:
+        key = name_key(individual)
+        if name_key(species.setdefault(key, name)) != name_key(name) and key in labels:
+            raise sheet.refusal(line, f"{individual} is given to both {species[key]} and {name}")
+    present = {name_key(species[key]) for key in labels & species.keys()} | labels
+    if absent := sorted({name for name in species.values() if name_key(name) not in present}):
+        notes.remark(
+            f"{sheet.name} has {counted(len(absent), 'species', 'species')} that no tree holds: "
+            f"{listed(absent)}."
+        )
+    # A tip may bear its species' own name.
+    return {name_key(name): name for name in species.values()} | species
+
+
+def _columns(sheet: Sheet) -> list[Row]:
+    """ASTER: `individual species`."""
+    rows = []
+    for line, cells in _without_margin(sheet.rows("\t=;,")):
+        if len(cells) > 1:
+            delimited = re.search("[\t=;,]", sheet.lines[line])
+            rows.append(Row(line, [cells[0], cells[1] if delimited else " ".join(cells[1:])]))
+    return rows
+
+
+def _counted_lists(sheet: Sheet) -> list[Row]:
+    """ASTRAL: `species 2 individual individual`."""
+    rows = []
+    for line, cells in sheet.rows(""):
+        if len(cells) > 2 and cells[1].isdecimal():
+            rows += [Row(line, [individual, cells[0]]) for individual in cells[2:]]
+    return rows
+
+
+def _colon_lists(sheet: Sheet) -> list[Row]:
+    """ASTRAL and PHYLDOG: `species:individual,individual`, or with semicolons."""
+    rows = []
+    for line, text in sheet.lines.items():
+        species, _, individuals = unquoted(text).partition(":")
+        for individual in _cleaned(re.split("[,;\t]", individuals)):
+            for name in {individual, *individual.split()} - {""}:
+                rows.append(Row(line, [name, unquoted(species)]))
+    return rows
+
+
+def _cleaned(cells: Sequence[str]) -> list[str]:
+    return [_DISARMED.sub("", unquoted(cell)) for cell in cells]
+
+
+def _without_margin(rows: list[Row]) -> list[Row]:
+    """Without the empty columns that a spreadsheet may have at its left."""
+    rows = [row for row in rows if any(row.cells)]
+    margin = min((next(i for i, cell in enumerate(row.cells) if cell) for row in rows), default=0)
+    return [Row(row.line, row.cells[margin:]) for row in rows]

@@ -1,0 +1,115 @@
+"""From the labels of tips to one list of taxa."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mlsupertree.errors import InputError, counted, listed
+from mlsupertree.reading.batch import Batch
+from mlsupertree.reading.files import excerpt
+from mlsupertree.reading.names import Naming, name_key, spellings
+from mlsupertree.reading.tables import TableInput, read_map, read_renames
+from mlsupertree.tree import NULL
+
+MAX_TAXA = 100_000
+
+_HYBRID = re.compile(r"#(H|LGT|R)[0-9]+$")
+
+
+def check_labels(batch: Batch) -> None:
+    """Refuses labels that show the text to be something other than the tree that was read."""
+    labels = dict.fromkeys(batch.labels)
+    for label in labels:
+        if not name_key(label):
+            cause = "a tip has no name"
+        elif "#" in label and _HYBRID.search(label) and _is_hybrid(label, batch):
+            cause = "this is a network in extended Newick, and only trees can be read"
+        elif label in batch.spaced and all(word in labels for word in label.split()):
+            cause = "a comma is missing between two names, or one name needs quotes"
+        else:
+            continue
+        batch.complain(batch.holder(batch.labels.index(label)).place, cause, excerpt(label))
+    batch.refuse_faults()
+    if spaced := sorted(batch.spaced & labels.keys()):
+        batch.notes.remark(f"Words without quotes were read as one name each: {listed(spaced)}.")
+
+
+def _is_hybrid(label: str, batch: Batch) -> bool:
+    return label.encode() in batch.scanner.labels  # A quoted label is only a name.
+
+
+def read_naming(
+    batch: Batch, rename: TableInput | None, pattern: re.Pattern[str] | None, map: TableInput | None
+) -> Naming:
+    """Reads the tables, and refuses labels that the pattern or the map leaves without a taxon."""
+    labels, naming = list(dict.fromkeys(batch.labels)), Naming(pattern=pattern)
+    if rename is not None:
+        keys = {name_key(label) for label in labels}
+        naming = replace(naming, renames=read_renames(rename, keys, batch.sources, batch.notes))
+    if pattern is None and map is None:
+        return naming
+    parts = {label: naming.cut(naming.renamed(label)) for label in labels}
+    _refuse(
+        [label for label in labels if parts[label] is None], "--taxon-pattern does not match", batch
+    )
+    if map is not None:
+        keys = {name_key(part) for part in parts.values() if part}
+        naming = replace(naming, species=read_map(map, keys, batch.sources, batch.notes))
+        unmapped = [label for label, part in parts.items() if part and naming.mapped(part) is None]
+        _refuse(unmapped, "--map gives no species for", batch)
+    return naming
+
+
+def _refuse(labels: Sequence[str], cause: str, batch: Batch) -> None:
+    if labels:
+        place = batch.holder(batch.labels.index(labels[0])).place
+        raise InputError(
+            "unmapped",
+            f"{cause} {counted(len(labels), 'tip name')}: {listed(labels)}. "
+            f"The first is in {place}.",
+        )
+
+
+def assign_taxa(batch: Batch, naming: Naming) -> tuple[tuple[str, ...], NDArray[np.int32]]:
+    """The sorted taxa, and each label's position among them, or `NULL` if it is dropped."""
+    names = {label: naming(label) for label in dict.fromkeys(batch.labels)}
+    keys = {label: name_key(name) for label, name in names.items() if name}
+    if (count := len(set(keys.values()))) > MAX_TAXA:
+        raise InputError(
+            "too-many-taxa",
+            f"The trees hold {count:,} different names, and the limit is {MAX_TAXA:,} taxa. "
+            "If the tips are genes or individuals, see --taxon-pattern and --map.",
+        )
+    if not keys:
+        raise InputError("no-taxa", "--rename drops every taxon.")
+    spelling = spellings(
+        (name for label, name in names.items() if name and name in label),
+        (name for label, name in names.items() if name and name not in label),
+        batch.notes,
+    )
+    if naming.renames:
+        _report_renames(names, naming, batch)
+    taxa = tuple(sorted(spelling.values()))
+    position = {name_key(name): index for index, name in enumerate(taxa)}
+    of_label = {label: position[key] for label, key in keys.items()}
+    return taxa, np.array([of_label.get(label, NULL) for label in batch.labels], np.int32)
+
+
+def _report_renames(names: dict[str, str | None], naming: Naming, batch: Batch) -> None:
+    plain = replace(naming, renames={})
+    changed = sorted(label for label, name in names.items() if name and name != plain(label))
+    dropped = sorted(label for label, name in names.items() if not name)
+    if changed:
+        pairs = listed(f"{label} to {names[label]}" for label in changed)
+        batch.notes.remark(f"--rename changed {counted(len(changed), 'name')}: {pairs}.")
+    if dropped:
+        batch.notes.remark(f"--rename dropped {counted(len(dropped), 'name')}: {listed(dropped)}.")
+    if not changed and not dropped:
+        batch.notes.warn(
+            "--rename changed no name in the input trees. Its first column must hold the old names."
+        )

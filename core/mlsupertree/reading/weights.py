@@ -1,0 +1,172 @@
+"""Weights from a list in the trees' order, or from a table of their names."""
+
+from __future__ import annotations
+
+import math
+import numbers
+import os
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mlsupertree.errors import counted, listed
+from mlsupertree.profile import Source
+from mlsupertree.reading import files
+from mlsupertree.reading.batch import Entry, number
+from mlsupertree.reading.names import name_key, unquoted
+from mlsupertree.reading.tables import Row, Sheet, TableInput, is_file, pairs_of
+
+_THOUSANDS = re.compile(r"[1-9][0-9]{0,2},[0-9]{3}")
+_WEIGHT_HEADER = re.compile(r"(tree[ _])?weights?\b|(w|wt|beta)$", re.IGNORECASE)
+
+
+class _Weight(NamedTuple):
+    line: int
+    tree: str | None
+    value: Any
+
+
+def read_weights(
+    table: TableInput, entries: Sequence[Entry], names: Sequence[str], sources: list[Source]
+) -> NDArray[np.float64]:
+    """Each tree's weight. A row may name a tree, or a file and so all of its trees."""
+    index = _TreeIndex(entries, names)
+    if is_file(table):
+        sheet = Sheet.load(table, "weights", sources)
+        given = _from_sheet(sheet, index)
+    else:
+        sheet = Sheet("--weights", {})
+        if hasattr(table, "items"):
+            given = [_Weight(0, name, value) for name, value in pairs_of(table)]
+        else:
+            given = [_Weight(0, None, value) for value in table]  # type: ignore[union-attr]
+    values = [_value(weight, sheet) for weight in given]
+    if all(weight.tree is None for weight in given):
+        if len(given) != len(names):
+            cause = f"there are {counted(len(given), 'weight')} for {counted(len(names), 'tree')}"
+            raise sheet.refusal(0, cause)
+        return np.array(values)
+
+    if unknown := [weight for weight in given if not index.find(weight.tree or "")[1]]:
+        raise sheet.refusal(
+            unknown[0].line,
+            f"no tree is called {listed(weight.tree or '(blank)' for weight in unknown)}. "
+            f"The trees are {listed(names)}",
+        )
+    weights, ranks = np.full(len(names), np.nan), np.full(len(names), math.inf)
+    for weight, value in zip(given, values, strict=True):
+        rank, trees = index.find(weight.tree or "")
+        for tree in trees:
+            if rank == ranks[tree] and value != weights[tree]:
+                raise sheet.refusal(weight.line, f"{names[tree]} already has another weight")
+            if rank < ranks[tree]:
+                weights[tree], ranks[tree] = value, rank
+    if len(missing := np.flatnonzero(np.isnan(weights))):
+        raise sheet.refusal(
+            0, f"no weight is given for {listed(names[i] for i in missing.tolist())}"
+        )
+    return weights
+
+
+class _TreeIndex:
+    """The trees that a name can mean. A lower rank is a more specific way to name them."""
+
+    def __init__(self, entries: Sequence[Entry], names: Sequence[str]) -> None:
+        self.ranks: list[dict[str, list[int]]] = [defaultdict(list) for _ in range(7)]
+        by_file: dict[str, list[int]] = defaultdict(list)
+        for tree, (entry, name) in enumerate(zip(entries, names, strict=True)):
+            by_file[entry.file].append(tree)
+            for rank, alias in enumerate((name, entry.name, entry.group)):
+                if alias:
+                    self.ranks[rank][name_key(alias)].append(tree)
+        for file, trees in by_file.items():
+            base = os.path.basename(file)
+            for rank, alias in enumerate((file, base, files.stem(file), base.split(".")[0]), 3):
+                self.ranks[rank][name_key(alias)] += trees
+
+    def find(self, name: str) -> tuple[int, list[int]]:
+        for key in name_key(name), name_key(os.path.basename(name)):
+            for rank, trees in enumerate(self.ranks):
+                if key and key in trees:
+                    return rank, trees[key]
+        return 0, []
+
+
+def _from_sheet(sheet: Sheet, index: _TreeIndex) -> list[_Weight]:
+    rows = sheet.rows("\t;,=")
+    if len(rows) > 1 and not any(row.cells[1:] for row in rows):
+        rows = sheet.rows(":")
+    width = max(len(row.cells) for row in rows)
+    rows = [Row(line, cells + [""] * (width - len(cells))) for line, cells in rows]
+    matches = [sum(bool(index.find(row.cells[i])[1]) for row in rows) for i in range(width)]
+    if not any(matches) and (column := _plain_list(sheet)):
+        return column
+    if width > 2 and not any(re.search("[\t;,=]", text) for text in sheet.lines.values()):
+        if any(index.find(" ".join(row.cells).strip().rpartition(" ")[0])[1] for row in rows):
+            # Blanks both part the columns and stand within names.
+            rows = [Row(n, [*" ".join(cells).strip().rpartition(" ")[::2]]) for n, cells in rows]
+            width, matches = 2, [1, 0]
+    name_column = matches.index(max(matches))
+    others = [i for i in range(width) if i != name_column]
+    numeric = [i for i in others if any(number(row.cells[i]) is not None for row in rows)]
+    first = next(
+        (
+            position
+            for position, (_, cells) in enumerate(rows)
+            if index.find(cells[name_column])[1]
+            or any(number(cells[i]) is not None for i in numeric)
+        ),
+        0,
+    )
+    header = rows[first - 1].cells if first else [""] * width
+    columns = [i for i in others if _WEIGHT_HEADER.match(header[i])] or numeric or others[:1]
+    if len(columns) != 1:
+        cause = "give a tree's name and its weight, or head the column of weights `weight`"
+        raise sheet.refusal(rows[first].line, cause)
+    for line, cells in rows[first:]:
+        beyond = columns[0] + 1
+        if beyond < width and not header[beyond] and cells[beyond].isdecimal():
+            raise sheet.refusal(line, "a decimal comma splits this weight; write it with a point")
+    return [
+        _Weight(line, cells[name_column], cells[columns[0]])
+        for line, cells in rows[first:]
+        if cells != header
+    ]
+
+
+def _plain_list(sheet: Sheet) -> list[_Weight]:
+    """Numbers alone, below any heading: one on each line, or all on one."""
+    texts = [(line, unquoted(text.strip(" \t,;"))) for line, text in sheet.lines.items()]
+    first = next((i for i, (_, text) in enumerate(texts) if re.match(r"[-+.,]*[0-9]", text)), None)
+    if first is None:
+        return []
+    if first == len(texts) - 1:
+        line, text = texts[first]
+        cells = re.split(r",?[\s;]+" if re.search(r"[\s;]", text) else ",", text)
+        return [_Weight(line, None, cell) for cell in cells]
+    if any(re.search(r"[\s;]", text) for _, text in texts[first:]):
+        return []
+    return [_Weight(line, None, text) for line, text in texts[first:]]
+
+
+def _value(weight: _Weight, sheet: Sheet) -> float:
+    of_tree = f" of {weight.tree}" if weight.tree else ""
+    if isinstance(weight.value, numbers.Real):
+        value: float | None = float(weight.value)
+    elif _THOUSANDS.fullmatch(text := str(weight.value)):
+        raise sheet.refusal(
+            weight.line,
+            f"the weight{of_tree} could be {text.replace(',', '.')} or {text.replace(',', '')}. "
+            "Write it without a comma",
+        )
+    else:
+        value = number(text)
+    if value is None or not math.isfinite(value):
+        raise sheet.refusal(weight.line, f"the weight{of_tree} is not a number")
+    if value < 0:
+        raise sheet.refusal(weight.line, f"the weight{of_tree} is negative")
+    return value
