@@ -1,1 +1,48 @@
-"""One tree from many: supertrees, and species trees from gene trees."""
+"""One tree from many: supertrees, and species trees from gene trees.
+
+Each name is loaded on first use, so that importing the package costs nothing.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from mlsupertree.version import VERSION as __version__
+
+# A public name stands twice: here for type checkers, and in `_MODULES`. A test compares them.
+if TYPE_CHECKING:
+    from mlsupertree.actions.infer import infer as infer
+    from mlsupertree.actions.result import Supertree as Supertree
+    from mlsupertree.actions.score import score as score
+    from mlsupertree.errors import InputError as InputError
+    from mlsupertree.errors import OptionError as OptionError
+    from mlsupertree.errors import OutputError as OutputError
+    from mlsupertree.errors import SupertreeError as SupertreeError
+    from mlsupertree.reading import Newick as Newick
+    from mlsupertree.search.monitor import Monitor as Monitor
+    from mlsupertree.table import Table as Table
+    from mlsupertree.tree import Tree as Tree
+
+_MODULES = {
+    "InputError": "errors",
+    "Monitor": "search.monitor",
+    "Newick": "reading",
+    "OptionError": "errors",
+    "OutputError": "errors",
+    "Supertree": "actions.result",
+    "SupertreeError": "errors",
+    "Table": "table",
+    "Tree": "tree",
+    "infer": "actions.infer",
+    "score": "actions.score",
+}
+
+if not TYPE_CHECKING:
+    __all__ = ["__version__", *_MODULES]
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

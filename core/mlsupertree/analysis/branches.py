@@ -10,7 +10,7 @@ from mlsupertree.measures.concordance import Verdict, Verdicts
 from mlsupertree.table import Column
 from mlsupertree.tree import NULL, ROOT, Tree
 
-# Listing every clade of a ladder takes quadratic space. This lists them whole to 3,000 taxa.
+# Listing every clade of a ladder takes quadratic space. Up to 2,000 taxa, all are whole.
 _MOST_NAMES = 4_500_000
 
 
@@ -21,7 +21,7 @@ def interior_branches(tree: Tree) -> NDArray[np.intp]:
 
 def agreement(tree: Tree, judged: Verdicts, weights: NDArray[np.float64]) -> NDArray[np.float64]:
     """Per node, the weighted share of the inputs able to decide its branch that agree with it."""
-    votes = judged.weights(weights / weights.max())[interior_branches(tree), : Verdict.UNRESOLVED]
+    votes = judged.weights(weights)[interior_branches(tree), : Verdict.UNRESOLVED]
     cast = votes.sum(axis=1)
     support = np.full(tree.num_nodes, np.nan)
     support[interior_branches(tree)] = votes[:, Verdict.AGREES] / np.where(cast > 0, cast, 1)

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 # Each name has a module beside this one, which declares a `COMMAND`.
 COMMANDS: tuple[str, ...] = (
     # supertrees
+    "infer",
+    "score",
     # matrices and checks
     # sequences and simulation
 )

@@ -53,7 +53,8 @@ class Command(Generic[Result]):
     def as_click(self, name: str) -> click.Command:
         parameters: list[click.Parameter] = []
         if self.argument:
-            parameters.append(click.Argument([self.argument], nargs=-1, required=True))
+            needed = "manifest" not in declared(self.options)
+            parameters.append(click.Argument([self.argument], nargs=-1, required=needed))
         parameters += [_option(*item, required=True) for item in self.required.items()]
         parameters += [_option(*item) for item in declared(self.options).items()]
         for output in self.outputs:
@@ -77,10 +78,13 @@ class Command(Generic[Result]):
         options = {name: value for name, value in given.items() if source(name) != default}
         kinds = {**declared(self.options), **self.required}
         files = [value for name, value in options.items() if kinds[name].kind == "file"]
+        if inputs and not inputs[0] and "manifest" not in options:
+            raise click.UsageError(f"Missing argument '{str(self.argument).upper()}...'.")
 
         with reporting(quiet):
             destinations = {flag(output.name): path for output, path in wanted}
-            check_destinations(destinations, _files([*files, *(inputs[0] if inputs else [])]))
+            files += [*(inputs[0] if inputs else []), *_listed_files(options.get("manifest"))]
+            check_destinations(destinations, _files(files))
             for output, path in wanted:
                 options = {**output.implies, **options}
                 if output.check:
@@ -95,6 +99,14 @@ class Command(Generic[Result]):
 
 def _key(output: Output[Any]) -> str:
     return f"{output.name}_path"
+
+
+def _listed_files(manifest: str | None) -> list[str]:
+    if manifest is None or not os.path.isfile(manifest):  # A pipe can be read only once.
+        return []
+    from mlsupertree.reading.tables import read_manifest
+
+    return [str(entry.path) for entry in read_manifest(manifest, [])]
 
 
 def _files(paths: Iterable[str]) -> Iterator[str]:

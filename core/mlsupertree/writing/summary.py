@@ -16,6 +16,7 @@ from mlsupertree.version import VERSION
 from mlsupertree.writing.files import Destination, write_text
 
 FORMAT_VERSION = 1  # Later releases may add keys. They change this before they change a meaning.
+_PLACES = ("scheduler", "resume")  # These name hosts and folders, and change no result.
 _LIBRARIES = {"numpy": "numpy", "scipy": "scipy", "dendropy": "dendropy", "biopython": "Bio"}
 
 
@@ -30,7 +31,9 @@ def build_summary(
     sources = list(sources)
     roles = {source.role: source for source in sources}
     parameters = {
-        name: value if name not in roles else roles[name].name for name, value in options.items()
+        name: os.path.basename(roles[name].name) if name in roles and value is not None else value
+        for name, value in options.items()
+        if name not in _PLACES
     }
     return _plain(
         {
@@ -39,10 +42,7 @@ def build_summary(
             "command": command,
             **results,
             **({"seed": options["seed"]} if "seed" in options else {}),
-            "parameters": {
-                name: os.path.basename(value) if name in roles and isinstance(value, str) else value
-                for name, value in parameters.items()
-            },
+            "parameters": parameters,
             "inputs": [
                 {"role": file.role, "name": os.path.basename(file.name), "sha256": file.sha256}
                 for file in sources

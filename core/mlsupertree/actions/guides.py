@@ -1,0 +1,46 @@
+"""The trees that a user gives to guide a search."""
+
+from typing import Annotated, NamedTuple
+
+from mlsupertree.notes import Notes
+from mlsupertree.options import Option
+from mlsupertree.profile import Profile, Source
+from mlsupertree.reading import TreeInput, read_tree
+from mlsupertree.search.engine import SearchOptions
+from mlsupertree.tree import Tree
+
+
+class TreeSearchOptions(SearchOptions, total=False):
+    start: Annotated[
+        TreeInput | None,
+        Option(None, "A tree to search from. The result is never worse than it.", kind="file"),
+    ]
+    constraint: Annotated[
+        TreeInput | None,
+        Option(
+            None,
+            "A tree that the result must display. It may lack taxa and be unresolved.",
+            kind="file",
+        ),
+    ]
+
+
+class Guides(NamedTuple):
+    start: Tree | None
+    constraint: Tree | None
+    sources: list[Source]
+
+
+def read_guides(profile: Profile, options: TreeSearchOptions, notes: Notes) -> Guides:
+    sources: list[Source] = []
+
+    def read(source: TreeInput | None, role: str) -> Tree | None:
+        if source is None:
+            return None
+        given = read_tree(source, profile, notes, role=role)
+        sources.extend(given.sources)
+        return given.tree
+
+    return Guides(
+        read(options["start"], "start"), read(options["constraint"], "constraint"), sources
+    )

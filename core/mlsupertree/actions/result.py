@@ -1,0 +1,134 @@
+"""What `infer`, `score` and `species_tree` return."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from mlsupertree.analysis.annotated import AnnotatedTree
+from mlsupertree.criteria.objective import Objective
+from mlsupertree.errors import counted
+from mlsupertree.notes import Notes
+from mlsupertree.profile import Source
+from mlsupertree.tree import Tree
+from mlsupertree.writing.files import Destination, write_text
+from mlsupertree.writing.newick import newick
+from mlsupertree.writing.summary import build_summary, write_summary
+from mlsupertree.writing.tables import write_table
+
+if TYPE_CHECKING:
+    from mlsupertree.search.engine import Found
+
+_WORST_NAMED = 3
+
+
+class Supertree(AnnotatedTree):
+    """A tree with its `score`, the tables `branches`, `sources` and `votes`, and a `summary`."""
+
+    def __init__(
+        self,
+        command: str,
+        objective: Objective,
+        topology: Tree,
+        options: Mapping[str, Any],
+        notes: Notes,
+        **values: Any,
+    ) -> None:
+        super().__init__(objective, topology, options, notes, **values)
+        self.command = command
+        self.files: list[Source] = list(self.profile.sources)
+
+    def __repr__(self) -> str:
+        return (
+            f"<Supertree of {len(self.taxa):,} taxa, {self.objective.name} score {self.score:.12g}>"
+        )
+
+    @property
+    def newick(self) -> str:
+        """The tree, with support values as the labels of its interior nodes."""
+        return newick(self.tree)
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        """The result and its provenance, as plain JSON values."""
+        results = {
+            "criterion": self.objective.name,
+            "score": self.score,
+            "score_description": self.objective.description,
+            "num_taxa": len(self.taxa),
+            "num_trees": self.profile.num_trees,
+            "rooted": self.rooted,
+            "num_branches": len(self.branch_nodes),
+            "num_unsupported_branches": self.num_unsupported,
+            "lengths_fitted": self.lengths_fitted,
+            **self.fields,
+            "tree": self.newick,
+        }
+        return build_summary(self.command, results, self.options, self.files, self.notes)
+
+    def to_dendropy(self) -> Any:
+        """A `dendropy.Tree`. Support is on the edges too, where rerooting cannot move it."""
+        import dendropy
+
+        namespace = dendropy.TaxonNamespace(self.tree.taxa, is_case_sensitive=True)
+        taxa, tree = list(namespace), self.tree
+        nodes = [dendropy.Node(taxon=taxa[t] if t >= 0 else None) for t in tree.taxon.tolist()]
+        for node, parent, length, support in zip(
+            nodes[:-1], tree.parent, tree.length.tolist(), tree.support.tolist(), strict=False
+        ):
+            nodes[parent].add_child(node)
+            node.edge.length = length if length >= 0 else None
+            if support >= 0:
+                node.label = node.edge.label = f"{support:.6g}"
+        return dendropy.Tree(seed_node=nodes[-1], taxon_namespace=namespace, is_rooted=self.rooted)
+
+    def write(self, path: Destination) -> None:
+        """Writes the tree as Newick."""
+        write_text(path, self.newick + "\n")
+
+    def write_summary(self, path: Destination) -> None:
+        write_summary(self.summary, path)
+
+    def write_branches(self, path: Destination) -> None:
+        write_table(self.branches, path)
+
+    def write_sources(self, path: Destination) -> None:
+        write_table(self.sources, path)
+
+    def write_votes(self, path: Destination) -> None:
+        write_table(self.votes, path)
+
+    def record_search(self, found: Found) -> None:
+        """Says how the tree was found."""
+        exact = found.exact and not found.cut_short
+        self.fields.update(exact=exact, cut_short=found.cut_short or False)
+        self.fields.update(starts=found.starts, starts_at_best=found.starts_at_best)
+        if found.cut_short:
+            reason = found.cut_short
+            self.notes.warn(f"The search was cut short ({reason}). This is its best tree so far.")
+        elif exact:
+            allowed = (
+                " that fits the constraint" if self.options.get("constraint") is not None else ""
+            )
+            self.notes.remark(f"The search was exact: no binary tree{allowed} scores better.")
+
+    def give_account(self) -> None:
+        """Tells the user, in a few lines, what the result is."""
+        say = self.notes.remark
+        say(
+            f"{'A rooted' if self.rooted else 'An unrooted'} tree of {len(self.taxa):,} taxa, "
+            f"against {counted(self.profile.num_trees, 'input tree')}."
+        )
+        digits = ",.0f" if float(self.score).is_integer() else ",.12g"
+        say(f"Score: {self.score:{digits}} ({self.objective.description}).")
+        if self.num_unsupported:
+            say(
+                f"No input supports {self.num_unsupported:,} of "
+                f"{counted(len(self.branch_nodes), 'interior branch', 'interior branches')}."
+            )
+        if self.lengths_fitted:
+            say("Branch lengths are fitted to the inputs', in the units of the median input.")
+        shares = self.contradicted_share
+        if worst := [index for index in self.worst_inputs[:_WORST_NAMED] if shares[index] > 0]:
+            named = ", ".join(f"{self.profile.names[i]} ({100 * shares[i]:.3g}%)" for i in worst)
+            say(f"Inputs with the largest share of their splits contradicted: {named}.")

@@ -1,0 +1,67 @@
+"""The score and annotations of a tree from any program."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated
+
+import numpy as np
+
+from mlsupertree import surgery
+from mlsupertree.actions.criteria import CriterionOptions, chosen_method
+from mlsupertree.actions.result import Supertree
+from mlsupertree.analysis.rooting import RootingOptions, check_rooting
+from mlsupertree.errors import InputError, counted, listed
+from mlsupertree.notes import Notes
+from mlsupertree.options import Option, complete
+from mlsupertree.profile import Profile
+from mlsupertree.reading import ReadOptions, TreeInput, read_tree
+from mlsupertree.tree import Tree
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+class ScoreOptions(CriterionOptions, ReadOptions, RootingOptions, total=False):
+    keep_lengths: Annotated[
+        bool, Option(False, "Keep the tree's own branch lengths, and fit none to the inputs.")
+    ]
+
+
+def score(trees: TreeInput, tree: TreeInput, **given: "Unpack[ScoreOptions]") -> Supertree:
+    """Scores `tree` against the input trees, and annotates it as `infer` would its own.
+
+    The tree need not be binary. Taxa that only it has, or only the inputs have, are pruned.
+    """
+    options, notes = complete(ScoreOptions, given), Notes()
+    method = chosen_method(options)
+    profile = method.read(trees, options, notes, lenient=True)
+    read = read_tree(tree, profile, notes, role="tree")
+    profile, topology = _on_shared_taxa(profile, read.tree, notes)
+    keep = options["keep_lengths"] or not (profile.trees.length > 0).any()
+    check_rooting(profile, options, has_lengths=keep and bool((topology.length > 0).any()))
+
+    length = topology.length if keep else None
+    result = Supertree("score", method.build(profile), topology, options, notes, length=length)
+    result.files += read.sources
+    result.give_account()
+    if topology.num_nodes < 2 * len(topology.taxa) - 2:
+        notes.remark("The tree has polytomies, and is scored as it stands.")
+    return result
+
+
+def _on_shared_taxa(profile: Profile, tree: Tree, notes: Notes) -> tuple[Profile, Tree]:
+    held = np.zeros(len(profile.taxa), bool)
+    held[tree.tips] = True
+    if held.sum() < 3:
+        shared = counted(int(held[profile.rooted :].sum()), "taxon", "taxa")
+        raise InputError("too-few-taxa", f"The tree shares only {shared} with the input trees.")
+    if held.all():
+        return profile, tree
+    absent = [profile.taxa[taxon] for taxon in np.flatnonzero(~held)]
+    notes.warn(
+        f"The tree lacks {counted(len(absent), 'taxon', 'taxa')} of the inputs: {listed(absent)}. "
+        "The inputs are pruned to match, so this score is not comparable with a complete tree's."
+    )
+    taxa = [profile.taxa[taxon] for taxon in np.flatnonzero(held)]
+    return replace(profile, trees=surgery.with_taxa(profile.trees, taxa)), surgery.with_taxa(
+        tree, taxa
+    )

@@ -1,0 +1,14 @@
+from mlsupertree.actions.infer import InferOptions, infer
+from mlsupertree.cli.command import Command
+from mlsupertree.cli.supertree import TREE_OUTPUTS
+
+COMMAND = Command(
+    infer,
+    InferOptions,
+    TREE_OUTPUTS,
+    """Find the supertree of overlapping input trees.
+
+    TREES are files, folders, or - for standard input. The tree goes to standard output as Newick,
+    with support and branch lengths, and an account of it goes to standard error.
+    """,
+)

@@ -1,0 +1,147 @@
+"""The command as a user meets it."""
+
+import ast
+import fcntl
+import hashlib
+import json
+import os
+import pty
+import random
+import re
+import signal
+import struct
+import subprocess
+import sys
+import termios
+from pathlib import Path
+
+import pytest
+
+import mlsupertree
+import naive
+import strategies
+from mlsupertree.cli import COMMANDS, declaration
+from mlsupertree.options import declared, flag
+
+PROJECT = Path(__file__).parents[1]
+EXAMPLE = PROJECT / "examples" / "studies.nwk"
+COMMAND = [sys.executable, "-m", "mlsupertree"]
+
+
+def test_the_example_gives_its_true_tree_and_every_output(run):
+    tables = ["--branches", "b.tsv", "--sources", "s.tsv", "--votes", "v.tsv"]
+    result = run("infer", EXAMPLE, "--outgroup", "Outgroup", "--summary", "s.json", *tables)
+    assert result.exit_code == 0
+    true_tree = EXAMPLE.with_name("true.nwk").read_text()
+    assert naive.rf(result.stdout, true_tree) == 0
+    summary = json.loads(Path("s.json").read_text())
+    assert summary["tree"] + "\n" == result.stdout
+    assert f"Score: {summary['score']:g} " in result.stderr
+    assert summary["inputs"][0]["sha256"] == hashlib.sha256(EXAMPLE.read_bytes()).hexdigest()
+    assert summary["parameters"].keys() >= {"seed", "criterion", "rooted", "min_support"}
+    assert str(PROJECT) not in json.dumps(summary)
+    assert len(Path("b.tsv").read_text().splitlines()) == 1 + 17
+    assert len(Path("s.tsv").read_text().splitlines()) == 1 + 12
+    assert sorted(os.listdir()) == ["b.tsv", "s.json", "s.tsv", "v.tsv"]
+
+
+def test_standard_input_an_output_file_and_quiet(run):
+    result = run("infer", "-", "-o", "tree.nwk", "-q", stdin="((a,b),(c,d));")
+    assert (result.exit_code, result.output) == (0, "")
+    assert Path("tree.nwk").read_text() == "(a,b,(c,d)1);\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("infer in/t.nwk -o nowhere/tree.nwk", "folder does not exist"),
+        ("infer in/t.nwk -o in/t.nwk", "overwrite the input"),
+        ("infer in --sources in/t.nwk", "overwrite the input"),
+        ("score - --tree in/t.nwk -o in/t.nwk", "overwrite the input"),
+        ("infer in/t.nwk --summary -", "both write to standard output"),
+        ("infer in/t.nwk --seed -1", "at least 0"),
+        ("infer in/t.nwk --outgroup Alpah", "Did you mean Alpha"),
+        ("infer --manifest list.tsv -o in/t.nwk", "overwrite the input"),
+        ("infer absent.nwk", "absent.nwk"),
+    ],
+)
+def test_a_refusal_gives_its_cause_and_no_tree(run, arguments, cause):
+    Path("in").mkdir()
+    Path("in/t.nwk").write_text("((Alpha,b),(c,d));")
+    Path("list.tsv").write_text("first\tin/t.nwk\n")
+    result = run(*arguments.split())
+    assert (result.exit_code, result.stdout) == (1, "")
+    assert cause in result.stderr
+    assert Path("in/t.nwk").read_text() == "((Alpha,b),(c,d));"
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_help_and_the_manual_list_every_option(run, name):
+    command = declaration(name)
+    names = [*declared(command.options), *command.required, *(o.name for o in command.outputs)]
+    shown = run(name, "--help").stdout
+    manual = "".join(page.read_text() for page in (PROJECT / "docs").glob("*.md"))
+    for spelling in map(flag, names):
+        assert spelling in shown
+        assert spelling in manual or "--no-" + spelling[2:] in manual
+
+
+def test_public_names_are_the_same_for_type_checkers():
+    module = ast.parse(Path(mlsupertree.__file__).read_text())
+    block = next(node for node in module.body if isinstance(node, ast.If))
+    typed = {name.asname for line in block.body for name in line.names}
+    assert typed == set(mlsupertree.__all__) - {"__version__"}
+    assert all(getattr(mlsupertree, name).__name__ == name for name in typed)
+
+
+def test_a_default_run_loads_no_heavy_library():
+    command = [sys.executable, "-X", "importtime", *COMMAND[1:], "infer", EXAMPLE]
+    log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    loaded = set(re.findall(r"\| +(\w+)$", log, re.MULTILINE))
+    assert "numpy" in loaded
+    assert not loaded & {"scipy", "dendropy", "Bio", "matplotlib", "jinja2", "tqdm", "dask"}
+
+
+@pytest.fixture
+def long_search(tmp_path):
+    rng, taxa = random.Random(1), strategies.names(150)
+    trees = [naive.text(strategies.random_tree(rng, taxa)) for _ in range(20)]
+    (tmp_path / "trees.nwk").write_text("\n".join(trees))
+    return ["infer", tmp_path / "trees.nwk", "--effort", "10000", "--threads", "1"]
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_gives_the_best_tree_so_far(long_search, tmp_path, number):
+    screen, terminal = pty.openpty()
+    fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
+    command = [*COMMAND, *long_search, "--summary", tmp_path / "s.json", "--time-limit", "100"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=terminal, text=True) as process:
+        os.close(terminal)
+        shown = b""
+        while b"Searching" not in shown:  # The progress bar says that the search is under way.
+            shown += os.read(screen, 4096)
+        process.send_signal(number)
+        while b"cut short" not in shown:
+            shown += os.read(screen, 4096)
+        assert len(naive.splits(process.stdout.read())) == 147
+    os.close(screen)
+    assert process.returncode == 128 + number
+    assert json.loads((tmp_path / "s.json").read_text())["cut_short"] != "time limit"
+
+
+def test_a_time_limit_is_no_failure(run, long_search):
+    result = run(*long_search, "--time-limit", "0")
+    assert result.exit_code == 0
+    assert "cut short (time limit)" in result.stderr
+    assert "Searching" not in result.stderr
+    assert len(naive.splits(result.stdout)) == 147
+
+
+def test_a_closed_pipe_costs_no_file_and_shows_no_traceback(tmp_path):
+    reading, writing = os.pipe()
+    os.close(reading)
+    command = [*COMMAND, "infer", EXAMPLE, "-q", "--summary", tmp_path / "s.json"]
+    done = subprocess.run(command, stdout=writing, stderr=subprocess.PIPE, check=False)
+    os.close(writing)
+    assert done.stderr == b""
+    assert json.loads((tmp_path / "s.json").read_text())["num_taxa"] == 20

@@ -1,0 +1,199 @@
+"""What `infer` and `score` say about a tree."""
+
+import random
+import re
+import shutil
+import subprocess
+from io import StringIO
+
+import dendropy
+import numpy as np
+import pytest
+from Bio import Phylo
+
+import naive
+import strategies
+from mlsupertree import Newick, SupertreeError, infer, score
+from mlsupertree.tree import ROOT
+from mlsupertree.writing.newick import newick
+
+
+def text(trees):
+    return Newick("\n".join(map(naive.text, trees)))
+
+
+def row_of(result, clade):
+    return next(r for r in result.branches.rows() if sorted(r["clade"].split(",")) == list(clade))
+
+
+def noisy_case(seed, rooted=False, count=12, **sampling):
+    rng, taxa = random.Random(seed), strategies.names(count, rooted)
+    truth = strategies.random_tree(rng, taxa)
+    return truth, strategies.random_sources(rng, taxa, 25, truth=truth, moves=1, **sampling)
+
+
+def test_support_is_the_weighted_share_of_the_inputs_that_can_decide():
+    inputs = Newick(
+        "[&W 3] ((a,b),c,(d,e)); [&W 1] ((a,c),b,(d,e));"
+        "[&W 5] (a,b,c,(d,e)); [&W 7] ((a,c),(d,e)); [&W 1] ((a,d),c,(b,e));"
+    )
+    result = score(inputs, Newick("((a,b),c,(d,e));"))
+    row = row_of(result, "ab")
+    assert row["support"] == pytest.approx(3 / 5)
+    assert (row["supporting"], row["conflicting"], row["cannot_tell"], row["gN"]) == (1, 1, 2, 4)
+    assert row["rival_1"] + row["rival_2"] == 1
+    votes = [(v["tree"], v["vote"]) for v in result.votes.rows() if v["branch"] == row["branch"]]
+    assert [tree for tree, _ in votes] == [result.profile.names[i] for i in (0, 1, 4)]
+
+
+def test_a_branch_that_no_input_supports_gets_zero_and_is_counted():
+    result = infer(Newick("((a,b),(c,d,e,f)); ((a,b),c,d,e,f);"))
+    assert sorted(result.branches["support"]) == [0, 0, 1]
+    assert any("No input supports 2 of 3" in remark for remark in result.notes.remarks)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_four_taxa_of_a_row_name_its_rivals(seed):
+    truth, sources = noisy_case(seed, rooted=seed % 2)
+    result = score(text(sources), text([truth]), rooted=bool(seed % 2))
+    for row in result.branches.rows():
+        a, b, c, d = (row[f"taxon_{key}"].replace("(root)", ROOT) for key in "abcd")
+        clade = frozenset(row["clade"].split(","))
+        assert frozenset([clade, naive.leaves(truth) - clade]) in naive.splits(truth)
+        assert {a, b, c, d} & clade in ({a, b}, {c, d})
+        if seed % 2 == 0:
+            rival = score(text([((a, c), (b, d)), tuple(naive.tips(truth))]), text([truth]))
+            assert row_of(rival, sorted(clade))["rival_1"] == 1
+
+
+@pytest.mark.skipif(not shutil.which("iqtree2"), reason="needs IQ-TREE")
+def test_concordance_factors_equal_iqtree(tmp_path):
+    truth, sources = noisy_case(1, count=15, polytomies=0.1)
+    (tmp_path / "genes").write_text("\n".join(naive.text(naive.canonical(t)) for t in sources))
+    (tmp_path / "tree").write_text(naive.text(naive.canonical(truth)))
+    command = ["iqtree2", "-t", "tree", "--gcf", "genes", "--prefix", "out", "-T", "1"]
+    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
+    lines = (tmp_path / "out.cf.stat").read_text().splitlines()
+    header, *rows = (line.split("\t") for line in lines if line[0] != "#")
+    theirs = [
+        (int(r["gN"]), int(r["gCF_N"]), *sorted([int(r["gDF1_N"]), int(r["gDF2_N"])]))
+        for r in (dict(zip(header, row, strict=False)) for row in rows)
+        if r["gN"] != "NA"
+    ]
+    ours = [
+        (r["gN"], r["supporting"], *sorted([r["rival_1"], r["rival_2"]]))
+        for r in score(tmp_path / "genes", tmp_path / "tree").branches.rows()
+    ]
+    assert sorted(ours) == sorted(theirs)
+
+
+def supports(tree):
+    taxa = naive.leaves(tree)
+    pairs = zip(naive.clades(tree)[:-1], tree.support, strict=False)
+    return {(frozenset([c, taxa - c]), value) for c, value in pairs if value >= 0}
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_rooting_moves_no_support(seed):
+    truth, sources = noisy_case(seed)
+    plain = score(text(sources), text([truth]))
+    for clade in naive.clades(truth)[seed:-1:4]:
+        result = score(text(sources), text([truth]), outgroup=sorted(clade))
+        assert clade in map(naive.leaves, naive.nested(result.tree))
+        assert len(naive.nested(result.tree)) == 2
+        assert supports(result.tree) == supports(plain.tree)
+        assert not result.notes.warnings
+
+
+def test_an_outgroup_that_is_no_clade_is_reported():
+    tree = Newick("((a,b),(c,'d d'),(e,(f,g)));")
+    result = score(tree, tree, outgroup="a,b,d_d,c,f")
+    assert re.search("no clade.*1 taxon on the wrong side: [efg]", result.notes.warnings[0])
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_midpoint_is_midway_along_the_longest_path(seed):
+    rng = random.Random(seed)
+    truth = naive.to_tree(strategies.random_tree(rng, strategies.names(4 + seed)))
+    truth = strategies.with_lengths(rng, truth)
+    tree = score(Newick(newick(truth)), text([truth]), midpoint=True).to_dendropy()
+    heights = [
+        max(tip.distance_from_root() for tip in side.leaf_iter())
+        for side in tree.seed_node.child_nodes()
+    ]
+    assert heights == pytest.approx([max(naive.path_lengths(truth).values()) / 2] * 2, rel=1e-5)
+
+
+def test_rooted_inputs_give_a_rooted_tree_with_their_lengths():
+    inputs = Newick("(((a:1,b:1):2,c:3):1,d:4); ((a:30,c:30):10,(d:20,e:20):20);")
+    result = infer(inputs, rooted=True)
+    assert result.summary["rooted"]
+    assert result.newick == "(((a:1,b:1)1:2,c:3)1:1,(d:2,e:2)1:2);"
+    assert list(result.sources["taxa"]) == [4, 4]
+
+
+@pytest.mark.parametrize(
+    ("options", "code"),
+    [
+        ({"outgroup": ["z"]}, "unknown-outgroup"),
+        ({"outgroup": [""]}, "unknown-outgroup"),
+        ({"outgroup": list("abcd")}, "bad-outgroup"),
+        ({"outgroup": "a", "rooted": True}, "two-rootings"),
+        ({"midpoint": True}, "no-lengths"),
+        ({"threads": -1}, "bad-option"),
+    ],
+)
+def test_impossible_requests_are_refused(options, code):
+    with pytest.raises(SupertreeError) as refusal:
+        infer(Newick("((a,b),(c,d));"), **options)
+    assert refusal.value.code == code
+
+
+def test_sources_are_ranked_by_the_share_contradicted():
+    inputs = Newick("((a,b),(c,d),(e,f)); ((a,c),(b,d),(e,f)); ((a,e),(b,f)); (a,b,c,d);")
+    sources = score(inputs, Newick("((a,b),(c,d),(e,f));")).sources
+    assert list(sources["rf_distance"]) == [0, 4, 2, 1]
+    assert list(sources["contradicted_share"]) == pytest.approx([0, 2 / 3, 1, np.nan], nan_ok=True)
+    assert list(sources["rank"]) == [3, 2, 1, 4]
+
+
+@pytest.mark.parametrize("criterion", ["ml", "mrp"])
+def test_score_repeats_what_infer_says(criterion):
+    _, sources = noisy_case(3, count=16)
+    found = infer(text(sources), criterion=criterion)
+    scored = score(text(sources), Newick(found.newick), criterion=criterion)
+    measure = naive.rf if criterion == "ml" else naive.parsimony
+    assert found.score == scored.score == sum(measure(found.tree, tree) for tree in sources)
+    assert found.newick == scored.newick
+
+
+def test_score_prunes_both_ways_and_says_so():
+    result = score(Newick("((a,b),(c,x),(d,e));"), Newick("((a:1,y:1):1,b:1,(d:1,(c:1,e:1):1):1);"))
+    assert result.score == 2
+    assert result.newick.startswith("(a:2,b:1,")
+    said = " ".join(result.notes.warnings + result.notes.remarks)
+    assert re.search(r"\bx\b", said)
+    assert re.search(r"\by\b", said)
+
+
+def test_the_whole_result_is_the_same_in_any_order():
+    rng = random.Random(1)
+    trees = strategies.random_profile(1, 20, 12).trees
+    lines = [newick(strategies.with_lengths(rng, tree)) for tree in trees]
+    first = infer(Newick("".join(lines)), threads=1)
+    assert infer(Newick("".join(lines[::-1])), threads=2).newick == first.newick
+
+
+def test_other_libraries_trees_go_in_and_come_out():
+    line = "((a:1,b:1):1,c:1,(d:1,e:1):1);"
+    inputs = [dendropy.Tree.get(data=line, schema="newick"), Phylo.read(StringIO(line), "newick")]
+    tree = infer(inputs).to_dendropy()
+    assert (len(tree.leaf_nodes()), tree.length(), tree.is_rooted) == (5, pytest.approx(7), False)
+
+
+def test_a_deep_ladder_is_read_scored_and_written(tmp_path):
+    ladder = Newick(newick(strategies.with_lengths(random.Random(1), strategies.ladder(20_000))))
+    result = score(ladder, ladder, midpoint=True)
+    result.write(tmp_path / "tree.nwk")
+    assert result.score == score(ladder, tmp_path / "tree.nwk").score == 0
+    assert len(result.branches) == 19_997
