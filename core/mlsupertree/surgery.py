@@ -148,6 +148,23 @@ def merge_copies(trees: Trees) -> Trees:
     return _like(trees, _rebuilt(forest, False, overwrite=True))
 
 
+def order_copies(forest: Forest) -> Forest:
+    """Canonical trees in which copies of a taxon, too, have an order that ignores the input's."""
+    marks = forest.taxon.astype(np.uint64)
+    for values in forest.length, forest.support:
+        marks = marks * np.uint64(0x9E3779B97F4A7C15) ^ np.fmax(values, -1.0).view(np.uint64)
+    tips = np.flatnonzero(forest.taxon != NULL)
+    seen = kernel.viewpoints(forest.start, forest.parent, marks)[tips]
+    tips = tips[
+        np.argsort(forest.taxon[tips].astype(np.uint64) << np.uint64(44) | seen >> np.uint64(20))
+    ]
+    rank = np.full(len(forest.taxon), NULL, np.int32)
+    rank[tips] = np.arange(len(tips))
+    ranked = canonical(replace(forest, taxa=(ROOT,) * len(tips), taxon=rank))
+    taxon = np.append(forest.taxon[tips], np.int32(NULL))[ranked.taxon]
+    return replace(ranked, taxa=forest.taxa, taxon=taxon)
+
+
 def scattered(trees: Tree | Forest) -> NDArray[np.int64]:
     """For each taxon, the number of canonical trees in which its tips cannot be one clade."""
     forest = as_forest(trees)

@@ -110,5 +110,11 @@ class Forest:
         return np.diff(np.searchsorted(np.flatnonzero(nodes), self.start)).astype(np.int64)
 
     @property
+    def below_root(self) -> NDArray[np.bool_]:
+        """Marks the children of each tree's root."""
+        sizes = np.diff(self.start)
+        return self.parent == np.repeat((sizes - 1).astype(np.int32), sizes)
+
+    @property
     def num_tips(self) -> NDArray[np.int64]:
         return self.count(self.taxon != NULL)

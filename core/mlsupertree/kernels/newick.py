@@ -13,8 +13,16 @@ from numpy.typing import NDArray
 
 from mlsupertree.tree import Columns
 
-# Where a tree's support values were found, as bits. Key `i` has the bit `KEYED << i`.
-PLAIN, SEVERAL, BRACKETED, KEYED = 1, 2, 4, 8
+# Where a tree's support values were found, as bits. Key `i` has the bit `IN_KEY << i`.
+IN_LABEL = cython.declare(cython.int, 1)
+IN_PARTS = cython.declare(cython.int, 2)
+IN_BRACKETS = cython.declare(cython.int, 4)
+IN_KEY = cython.declare(cython.int, 8)
+SEVERAL, BRACKETED, KEYED = IN_PARTS, IN_BRACKETS, IN_KEY  # the same, visible from Python
+
+# Of a branch's values, that of the lowest rank is its support. Key `i` has rank `i`.
+LABEL_RANK = cython.declare(cython.int, 100)
+NO_RANK = cython.declare(cython.int, 200)
 
 # What a byte can be. The end of the text reads as a control character.
 LETTER = cython.declare(cython.int, 0)
@@ -52,6 +60,7 @@ class Scanner:
     """
 
     labels = cython.declare(list, visibility="readonly")
+    captions = cython.declare(set, visibility="readonly")  # interior labels that are not numbers
     size = cython.declare(cython.longlong, visibility="readonly")
     found = cython.declare(cython.int, visibility="readonly")  # in the latest tree
     closed = cython.declare(cython.longlong, visibility="readonly")  # just past its last ")"
@@ -73,7 +82,7 @@ class Scanner:
     kind: cython.int
 
     def __init__(self, keys: list[bytes], part: int) -> None:
-        self.labels = []
+        self.labels, self.captions = [], set()
         self.keys, self.part = keys, part
         self.parent, self.label = np.empty(0, np.int32), np.empty(0, np.int32)
         self.length, self.support = np.empty(0), np.empty(0)
@@ -258,7 +267,7 @@ class Scanner:
         measured: cython.bint = False
         awaited: cython.bint = False
         line_end: cython.longlong = -1
-        self.rank = 1000
+        self.rank = NO_RANK
         while True:
             byte = self.at(i)
             if byte == ord(":") and not measured:
@@ -292,7 +301,7 @@ class Scanner:
                 i = stop
             else:
                 break
-        if self.rank < 1000 and not root:
+        if self.rank < NO_RANK and not root:
             self.support[self.size - 1] = self.value
             self.found |= self.kind
         return i
@@ -366,19 +375,22 @@ class Scanner:
             start, stop = start + 1, stop - 1
             if self.at(start) == ord("["):
                 return self.annotations(start + 1, stop - 1)
-        return self.offer(start, stop, 500, 1)
+        if not self.offer(start, stop, LABEL_RANK, IN_LABEL):
+            self.captions.add(self.text[start:stop])
+        return 0
 
     @cython.cfunc
     def offer(
         self, i: cython.longlong, stop: cython.longlong, rank: cython.int, kind: cython.int
     ) -> cython.int:
-        """Takes `a` or `a/b/c` as the branch's support, unless it has a value of better rank."""
+        """Takes `a` or `a/b/c` as the branch's support, unless it has a value of better rank.
+
+        Returns whether the text has that form.
+        """
         parts: cython.int = 0
         chosen: cython.double = NAN
         last: cython.double
         numeric: cython.bint = False
-        if rank >= self.rank:
-            return 0
         while True:
             while i < stop and (CLASS[self.at(i)] == SPACE or self.at(i) == ord('"')):
                 i += 1
@@ -401,17 +413,19 @@ class Scanner:
             if i >= stop or self.at(i) != ord("/"):
                 break
             i += 1
-        if numeric and (i >= stop or self.at(i) == ord(":")):
+        if not numeric or (i < stop and self.at(i) != ord(":")):
+            return False
+        if rank < self.rank:
             self.value = last if parts == 1 or self.part == 0 else chosen
             self.rank = rank
-            self.kind = kind | (2 if parts > 1 else 0)
-        return 0
+            self.kind = kind | (IN_PARTS if parts > 1 else 0)
+        return True
 
     @cython.cfunc
     def annotations(self, i: cython.longlong, stop: cython.longlong) -> cython.int:
         """Reads a comment's text: a bare number, or `key=value` pairs."""
         key: bytes
-        self.offer(i, stop, 501, 4)
+        self.offer(i, stop, LABEL_RANK + 1, IN_BRACKETS)
         while i < stop:
             while i < stop and (self.at(i) <= 32 or ord("%") <= self.at(i) <= ord("&")):
                 i += 1
@@ -435,7 +449,7 @@ class Scanner:
             for rank in range(len(self.keys) if width > 0 else 0):
                 key = self.keys[rank]
                 if len(key) == width and self.holds(start, key):
-                    self.offer(equals + 1, i, rank, 8 << rank)
+                    self.offer(equals + 1, i, rank, IN_KEY << rank)
             i += 1
         return 0
 

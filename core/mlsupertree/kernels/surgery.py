@@ -15,6 +15,9 @@ from cython.cimports.mlsupertree.kernels.types import (
     Doubles,
     Ints,
     Longs,
+    Word,
+    Words,
+    scramble,
 )
 
 from mlsupertree.tree import Columns
@@ -294,6 +297,26 @@ def repeats(start: ConstLongs, taxon: ConstInts, length: ConstDoubles, num_taxa:
                     else:
                         marked[i] = 1
     return np.asarray(marked)
+
+
+def viewpoints(start: ConstLongs, parent: ConstInts, marks: Words) -> Words:
+    """A hash of each tree as seen from each tip, which the order of nodes does not affect.
+
+    `marks` has a hash of what is known of each node and the branch above it.
+    """
+    below: Words = np.zeros(parent.shape[0], np.uint64)
+    around: Words = np.zeros(parent.shape[0], np.uint64)
+    rest: Word
+    with cython.nogil:
+        for tree in range(start.shape[0] - 1):
+            base, root = start[tree], start[tree + 1] - 1
+            for i in range(base, root):
+                below[base + parent[i]] += scramble(below[i] + marks[i])
+            around[root] = below[root]
+            for i in range(root - 1, base - 1, -1):
+                rest = around[base + parent[i]] - scramble(below[i] + marks[i])
+                around[i] = below[i] + scramble(rest + marks[i])
+    return np.asarray(around)
 
 
 def straddled(start: ConstLongs, parent: ConstInts, taxon: ConstInts, num_taxa: int) -> Bytes:

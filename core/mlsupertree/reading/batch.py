@@ -80,8 +80,9 @@ class Batch:
         self.scanner.load(self.data)
         self._counted_to, self._line = 0, 1
 
-    def open_nothing(self) -> None:
-        """Frees the text of the last file."""
+    def close(self) -> None:
+        """Ends the reading, and frees the text of the last file."""
+        self.settle_labels()
         self.data = b""
         self.scanner.load(self.data)
 
@@ -151,7 +152,6 @@ class Batch:
 
     def forest(self) -> Forest:
         """The trees, with `labels` for taxa. Several labels may have one text."""
-        self.settle_labels()
         return Forest(tuple(self.labels), np.array(self.start, np.int64), *self.scanner.columns())
 
     def holder(self, label: int) -> Entry:

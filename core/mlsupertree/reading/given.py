@@ -37,8 +37,8 @@ class GivenTree(NamedTuple):
 def parse_newick(text: str, *, keep_root: bool = False) -> Forest:
     """The trees of a text in canonical form, over their sorted names, with support from 0 to 1."""
     batch = gather(Newick(text), Notes(), "trees")
-    forest = batch.forest()
     check_labels(batch)
+    forest = batch.forest()
     support.rescale(forest, tree_names(batch.entries), None, batch.notes)
     taxa, new_taxon = assign_taxa(batch, Naming())
     return surgery.relabel(forest, new_taxon, taxa, keep_root=keep_root)
@@ -68,8 +68,8 @@ def read_trees(
     With `complete`, a tree that lacks a taxon is refused.
     """
     batch = gather(source, notes, role)
-    forest, names = batch.forest(), tree_names(batch.entries)
     check_labels(batch)
+    forest, names = batch.forest(), tree_names(batch.entries)
     support.rescale(forest, names, None, Notes())
     new_taxon = np.array(_match(batch, profile, role), np.int32)
     if profile.rooted:

@@ -104,7 +104,7 @@ class _Gatherer:
 
     def finish(self) -> None:
         batch, notes = self.batch, self.batch.notes
-        batch.open_nothing()
+        batch.close()
         batch.refuse_faults()
         if not batch.entries:
             verb = "is" if len(self.empty) == 1 else "are"

@@ -18,6 +18,7 @@ _NAME = re.compile(
     rb"(?:[ \t]*[:=]\s*|[ \t]+)(?=\(|\[&)",
     re.IGNORECASE,
 )
+_DECIMAL = re.compile(rb"[0-9]*\.[0-9]+")
 _COUNTS = re.compile(rb"[0-9]+(?:[ \t]+[0-9]+)?[ \t]*\n\s*(?=\()")
 _LONE_TIP = re.compile(rb"(?:" + QUOTED + rb"|[^\s()\[\],;:]+)(?::[-+.0-9eE]+)?[ \t]*;")
 _NAME_AFTER = re.compile(rb"[ \t]*\[([^&\[\]\n][^\[\]\n]*)\][ \t]*(?=\n|\Z)")
@@ -46,10 +47,14 @@ def read_statement(batch: Batch, comments: int, offset: int) -> int:
             return counts.end()
         if named := _NAME.match(data, offset):
             entry.name = unquoted(named[1].decode(errors="replace"))
+            if _DECIMAL.fullmatch(named[1]):
+                raise Fault("write a weight as [&W 0.5], or quote a name like a number", offset)
             offset = skip(batch, named.end())
         elif not _LONE_TIP.match(data, offset):
             raise Fault(NOT_A_TREE, offset)
     end = read_description(batch, comments, offset, entry)
+    if entry.name and data[end - 1] != ord(";") and batch.start[-1] - batch.start[-2] < 5:
+        raise Fault(NOT_A_TREE, offset)  # It is a line of prose (with an aside).
     if named := _NAME_AFTER.match(data, end):  # as Clann writes it
         entry.name = entry.name or named[1].decode(errors="replace").strip()
         return named.end()

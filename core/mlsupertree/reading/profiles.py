@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import Annotated, TypedDict
 
 import numpy as np
@@ -108,8 +109,8 @@ def read_profile(
     listing: list[Source] = []
     more = [] if options["manifest"] is None else read_manifest(options["manifest"], listing)
     batch = gather([[] if trees is None else trees, more], notes, "trees", options["support_field"])
-    forest, names = batch.forest(), tree_names(batch.entries)
     check_labels(batch)
+    forest, names = batch.forest(), tree_names(batch.entries)
     naming = read_naming(batch, options["rename"], pattern, options["map"])
     taxa, new_taxon = assign_taxa(batch, naming)
     weights = _weights(batch, names, options["weights"])
@@ -129,6 +130,7 @@ def read_profile(
     if options["min_support"]:
         forest = _without_weak_branches(forest, options["min_support"], notes)
     if multi_copy:
+        forest = surgery.order_copies(forest)
         _report_scattered(forest, notes)
     sources = (*batch.sources, *listing)
     profile = Profile(forest, weights, names, multi_copy, sources, scales, naming)
@@ -143,8 +145,8 @@ def read_profile(
 def _weights(batch: Batch, names: Sequence[str], table: TableInput | None) -> NDArray[np.float64]:
     weights = np.array([1 if e.weight is None else e.weight for e in batch.entries], np.float64)
     if own := int(np.count_nonzero(weights != 1)):
-        both = "" if table is None else ", and multiplied by those of --weights"
-        batch.notes.remark(f"Weights written with {counted(own, 'tree')} are used{both}.")
+        both = "" if table is None else ", times that of --weights"
+        batch.notes.remark(f"Used the weight written beside {counted(own, 'tree')}{both}.")
     if table is not None:
         weights *= read_weights(table, batch.entries, names, batch.sources)
     if weights.max() > 1e100:
@@ -162,12 +164,14 @@ def _support(
     scales = support.rescale(forest, names, options["support_scale"], batch.notes)
     if field and not scales.any():
         raise InputError("no-support-field", f"No branch has a value in --support-field {field}.")
-    if options["min_support"] and len(unclear := np.flatnonzero(np.isnan(scales))):
+    if options["min_support"] and np.isnan(scales).any():
+        unclear = listed(compress(names, np.isnan(scales)))
         raise InputError(
             "support-scale",
-            f"--min-support needs --support-scale, for {listed(names[i] for i in unclear.tolist())} "
-            "has branch labels above 100.",
+            f"--min-support needs --support-scale, for branch labels exceed 100 in {unclear}.",
         )
+    if scales.any() and not options["rooted"]:
+        support.join_root_halves(forest)
     return tuple(np.nan_to_num(scales).tolist())
 
 
@@ -178,8 +182,7 @@ def _report_roots(batch: Batch, forest: Forest, names: Sequence[str], rooted: bo
                 f"Ignored the declared root of {counted(count, 'tree')}; --rooted uses roots."
             )
         return
-    sizes = np.diff(forest.start)
-    degrees = forest.count(forest.parent == np.repeat((sizes - 1).astype(np.int32), sizes))
+    degrees = forest.count(forest.below_root)
     doubtful = [
         name
         for name, entry, degree in zip(names, batch.entries, degrees.tolist(), strict=True)
@@ -229,17 +232,17 @@ def _report_scattered(forest: Forest, notes: Notes) -> None:
 
 
 def _without_unplaceable(profile: Profile, notes: Notes) -> Profile:
-    if len(silent := np.flatnonzero(~overlap.informative(profile))):
+    if silent := [*compress(profile.names, ~overlap.informative(profile))]:
         notes.remark(
             f"No vote from {counted(len(silent), 'tree')} without a resolved split or a weight: "
-            f"{listed(profile.names[index] for index in silent)}."
+            f"{listed(silent)}."
         )
     lost = overlap.unplaceable(profile)
     if not lost.any():
         return profile
     notes.warn(
         f"Left out {counted(int(lost.sum()), 'taxon', 'taxa')} that no input can place: "
-        f"{listed(profile.taxa[index] for index in np.flatnonzero(lost))}."
+        f"{listed(compress(profile.taxa, lost))}."
     )
-    kept = (name for name, gone in zip(profile.taxa, lost, strict=True) if not gone)
-    return replace(profile, trees=surgery.with_taxa(profile.trees, kept))
+    trees = surgery.with_taxa(profile.trees, compress(profile.taxa, ~lost))
+    return replace(profile, trees=surgery.order_copies(trees) if profile.multi_copy else trees)

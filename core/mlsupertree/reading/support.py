@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,6 +42,17 @@ def report_fields(found: Sequence[int], field: str | None, notes: Notes) -> None
         )
 
 
+def join_root_halves(trees: Forest) -> None:
+    """Gives both branches of a two-way root the lesser of their values, in place.
+
+    Unrooted they are one branch, and it must fall to a threshold that either half is below.
+    """
+    children = trees.below_root
+    degrees = trees.count(children)
+    halves = np.flatnonzero(children)[np.repeat(degrees == 2, degrees)].reshape(-1, 2)
+    trees.support[halves] = np.fmin.reduce(trees.support[halves], axis=1, keepdims=True)
+
+
 def rescale(
     trees: Forest, names: Sequence[str], scale: float | None, notes: Notes
 ) -> NDArray[np.float64]:
@@ -55,7 +67,7 @@ def rescale(
     top = np.fmax.reduceat(support, trees.start[:-1])
 
     def named(chosen: NDArray[np.bool_]) -> str:
-        return listed(names[index] for index in np.flatnonzero(chosen).tolist())
+        return listed(compress(names, chosen))
 
     if scale is None:
         scales = np.select([top <= _ROUNDING, top <= 100 * _ROUNDING], [1.0, 100.0], np.nan)

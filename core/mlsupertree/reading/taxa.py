@@ -12,22 +12,24 @@ from numpy.typing import NDArray
 from mlsupertree.errors import InputError, counted, listed
 from mlsupertree.reading.batch import Batch
 from mlsupertree.reading.files import excerpt
-from mlsupertree.reading.names import Naming, name_key, spellings
+from mlsupertree.reading.names import Naming, name_key, spellings, unquoted
 from mlsupertree.reading.tables import TableInput, read_map, read_renames
 from mlsupertree.tree import NULL
 
 MAX_TAXA = 100_000
 
+_MARKED = re.compile(r"(.+)([#$][0-9]+|\{\w+\})")  # as for PAML and HyPhy
 _HYBRID = re.compile(r"#(H|LGT|R)[0-9]+$")
 
 
 def check_labels(batch: Batch) -> None:
-    """Refuses labels that show the text to be something other than the tree that was read."""
+    """Looks for labels that show the text to mean something other than what was read."""
     labels = dict.fromkeys(batch.labels)
+    bare = set(batch.scanner.labels)  # A quoted label is only ever a name.
     for label in labels:
         if not name_key(label):
             cause = "a tip has no name"
-        elif "#" in label and _HYBRID.search(label) and _is_hybrid(label, batch):
+        elif "#" in label and _HYBRID.search(label) and label.encode() in bare:
             cause = "this is a network in extended Newick, and only trees can be read"
         elif label in batch.spaced and all(word in labels for word in label.split()):
             cause = "a comma is missing between two names, or one name needs quotes"
@@ -37,10 +39,19 @@ def check_labels(batch: Batch) -> None:
     batch.refuse_faults()
     if spaced := sorted(batch.spaced & labels.keys()):
         batch.notes.remark(f"Words without quotes were read as one name each: {listed(spaced)}.")
-
-
-def _is_hybrid(label: str, batch: Batch) -> bool:
-    return label.encode() in batch.scanner.labels  # A quoted label is only a name.
+    if marked := {
+        label: mark[1]
+        for label in labels
+        if (mark := _MARKED.fullmatch(label)) and mark[1] in labels and label.encode() in bare
+    }:
+        batch.labels = [marked.get(label, label) for label in batch.labels]
+        batch.notes.warn(f"Took the endings of these names as branch marks: {listed(marked)}.")
+    captions = (unquoted(raw.decode(errors="replace")) for raw in batch.scanner.captions)
+    if inner := sorted(labels.keys() & captions):
+        batch.notes.warn(
+            f"These names are tips in one place and follow a `)` in another, where they are "
+            f"ignored as labels of a clade: {listed(inner)}. Is a comma missing before them?"
+        )
 
 
 def read_naming(

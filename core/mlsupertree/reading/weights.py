@@ -8,6 +8,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -65,10 +66,8 @@ def read_weights(
                 raise sheet.refusal(weight.line, f"{names[tree]} already has another weight")
             if rank < ranks[tree]:
                 weights[tree], ranks[tree] = value, rank
-    if len(missing := np.flatnonzero(np.isnan(weights))):
-        raise sheet.refusal(
-            0, f"no weight is given for {listed(names[i] for i in missing.tolist())}"
-        )
+    if missing := [*compress(names, np.isnan(weights))]:
+        raise sheet.refusal(0, f"no weight is given for {listed(missing)}")
     return weights
 
 
