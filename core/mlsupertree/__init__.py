@@ -10,6 +10,8 @@ from mlsupertree.version import VERSION as __version__
 
 # A public name stands twice: here for type checkers, and in `_MODULES`. A test compares them.
 if TYPE_CHECKING:
+    from mlsupertree.actions.gene_trees import GeneTrees as GeneTrees
+    from mlsupertree.actions.gene_trees import gene_trees as gene_trees
     from mlsupertree.actions.infer import infer as infer
     from mlsupertree.actions.result import Supertree as Supertree
     from mlsupertree.actions.score import score as score
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
     from mlsupertree.tree import Tree as Tree
 
 _MODULES = {
+    "GeneTrees": "actions.gene_trees",
     "InputError": "errors",
     "Monitor": "search.monitor",
     "Newick": "reading",
@@ -32,6 +35,7 @@ _MODULES = {
     "SupertreeError": "errors",
     "Table": "table",
     "Tree": "tree",
+    "gene_trees": "actions.gene_trees",
     "infer": "actions.infer",
     "score": "actions.score",
 }

@@ -15,10 +15,11 @@ from mlsupertree.reading import ReadOptions, TreeInput, read_profile
 
 class CriterionOptions(TypedDict, total=False):
     criterion: Annotated[
-        Literal["ml", "mrp"],
+        Literal["ml", "mrp", "mrl"],
         Option(
             "ml",
-            "ml: the least weighted distance to the inputs. mrp: parsimony on their splits.",
+            "ml: the least weighted distance to the inputs. mrp: parsimony on their splits. "
+            "mrl: two-state likelihood on their splits.",
         ),
     ]
     metric: Annotated[
@@ -50,6 +51,7 @@ class Method:
 METHODS: Mapping[str, Method] = {
     "rf": Method("splits", "RobinsonFoulds"),
     "mrp": Method("splits", "Parsimony"),
+    "mrl": Method("mrl", "MatrixLikelihood"),
 }
 
 

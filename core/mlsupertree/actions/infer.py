@@ -6,11 +6,10 @@ from mlsupertree.actions.criteria import CriterionOptions, chosen_method
 from mlsupertree.actions.guides import TreeSearchOptions, read_guides
 from mlsupertree.actions.result import Supertree
 from mlsupertree.analysis.rooting import RootingOptions, check_rooting
-from mlsupertree.criteria.objective import LocalObjective
 from mlsupertree.notes import Notes
 from mlsupertree.options import complete
 from mlsupertree.reading import ReadOptions, TreeInput
-from mlsupertree.search.engine import search
+from mlsupertree.search.dispatch import search_any
 from mlsupertree.search.monitor import Monitor
 
 if TYPE_CHECKING:
@@ -39,8 +38,7 @@ def infer(
     check_rooting(profile, options)
     start, constraint, files = read_guides(profile, options, notes)
     objective = method.build(profile)
-    assert isinstance(objective, LocalObjective)
-    found = search(objective, options, start=start, constraint=constraint, monitor=monitor)
+    found = search_any(objective, options, start=start, constraint=constraint, monitor=monitor)
 
     result = Supertree("infer", objective, found.tree, options, notes)
     result.files += files

@@ -22,6 +22,7 @@ COMMANDS: tuple[str, ...] = (
     "score",
     # matrices and checks
     # sequences and simulation
+    "gene-trees",
 )
 
 

@@ -14,7 +14,7 @@ from mlsupertree.errors import InputError
 from mlsupertree.kernels.cfn import BLOCK, FIXED_THETA, MAX_THETA, Likelihood
 from mlsupertree.tree import NULL, Tree
 
-MAX_CELLS = 200_000_000  # Taxa times distinct columns. Each takes up to 24 bytes.
+MAX_CELLS = 200_000_000  # Taxa times columns. Each takes up to 24 bytes.
 
 # In units of log-likelihood, for characters of weight 1.
 LEAST_GAIN = 1e-3
@@ -27,6 +27,15 @@ TRIES = 2  # Moves tried for each subtree.
 MAX_SWEEPS = 1000
 FIRST_THETA = 0.9
 RESTART_THETAS = 0.8, 0.995, 0.9999  # The lengths of one tree can have several optima.
+
+
+def check_size(num_taxa: int, num_columns: int) -> None:
+    if num_taxa * num_columns > MAX_CELLS:
+        raise InputError(
+            "too-large",
+            f"The CFN likelihood takes a matrix of at most {MAX_CELLS:,} cells, and this has "
+            f"{num_taxa:,} taxa by {num_columns:,} characters. Choose another method.",
+        )
 
 
 def distinct_columns(states: NDArray[np.int8]) -> tuple[NDArray[np.int8], NDArray[np.intp]]:
@@ -64,12 +73,7 @@ class Sites:
         self.unit = float(np.median(weights[weights > 0])) if weights.any() else 1.0
         columns, pattern = distinct_columns(states)
         num_distinct = columns.shape[1]
-        if num_taxa * num_distinct > MAX_CELLS:
-            raise InputError(
-                "too-large",
-                f"The CFN likelihood takes at most {MAX_CELLS:,} cells, and this matrix has "
-                f"{num_taxa:,} taxa by {num_distinct:,} distinct characters.",
-            )
+        check_size(num_taxa, num_distinct)
         ascending = np.argsort(weights, kind="stable")
         totals = np.bincount(pattern[ascending], weights[ascending], num_distinct) / self.unit
 

@@ -14,7 +14,8 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from mlsupertree.criteria.objective import Objective
+from mlsupertree.criteria.objective import LocalObjective, Objective
+from mlsupertree.criteria.splits import RobinsonFoulds
 from mlsupertree.criteria.topology import Marks, Move, Topology
 from mlsupertree.tree import NULL, Tree
 
@@ -46,6 +47,10 @@ class Climber(ABC):
 
 class WholeTreeObjective(Objective):
     """An objective for the polisher."""
+
+    def guide(self) -> LocalObjective:
+        """The fast criterion whose best tree the polisher starts from."""
+        return RobinsonFoulds(self.profile)
 
     def climber(self, topology: Topology) -> Climber:
         return InputClimber(self, topology)

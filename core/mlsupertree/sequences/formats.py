@@ -58,7 +58,7 @@ def _unreadable(name: str, kind: str, error: Exception) -> InputError:
 def _fasta(text: str) -> Records:
     from Bio.SeqIO.FastaIO import SimpleFastaParser
 
-    lines = (line for line in map(str.strip, text.split("\n")) if not line.startswith(";"))
+    lines = (line for line in map(str.strip, text.split("\n")) if line and line[0] != ";")
     return [(title.strip(), "".join(row.split())) for title, row in SimpleFastaParser(lines)]
 
 
@@ -125,13 +125,16 @@ def _one_phylip(text: str) -> Records | None:
 def _nexus(name: str, text: str) -> Records:
     from Bio.Nexus.Nexus import Nexus, NexusError
 
-    # Biopython would fail on blocks that we do not need, and on a missing list of symbols.
+    # Biopython fails on some blocks that we do not need, on {AC}, and without a list of symbols.
     text = "#NEXUS\n" + "\n".join(_NEXUS_BLOCK.findall(_without_comments(text)))
     if len(re.findall(r";\s*matrix\b", text, re.I)) != 1:
         raise InputError(
             "bad-alignment",
             f"{name} must hold one complete DATA or CHARACTERS block with a matrix.",
         )
+    text = re.sub(r"('[^'\n]*')|\{[^{}]*\}", lambda match: match[1] or "?", text)
+    if not re.search(r"\bdatatype\b", text, re.I):
+        text = re.sub(r"(?i);\s*matrix\b", ";\nformat datatype=standard;\nmatrix", text)
     if _NEXUS_BINARY.search(text):
         text = _NEXUS_BINARY.sub('datatype=standard symbols="01"', _NEXUS_SYMBOLS.sub("", text))
     try:

@@ -1,0 +1,86 @@
+"""Matrix representation with likelihood (Nguyen, Mirarab & Warnow 2012), under the CFN model."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mlsupertree.criteria.cfn import CfnClimber, Sites, check_size
+from mlsupertree.criteria.splits import Parsimony
+from mlsupertree.criteria.topology import Topology, node_numbers
+from mlsupertree.criteria.whole_tree import WholeTreeObjective
+from mlsupertree.measures.matrix import Matrix
+from mlsupertree.profile import Profile
+from mlsupertree.tree import NULL, Tree
+
+
+class MatrixLikelihood(WholeTreeObjective):
+    """The inputs share the tree's lengths, so each one's term depends on the others' weights."""
+
+    name = "mrl"
+    description = "weighted log-likelihood of the Baum-Ragan matrix under the CFN model"
+    maximise = True
+
+    def __init__(self, profile: Profile) -> None:
+        super().__init__(profile)
+        matrix = Matrix.of(profile)
+        check_size(len(profile.taxa), matrix.num_columns)
+        states = np.full((len(profile.taxa), matrix.num_columns), NULL, np.int8)
+        for taxon, row in zip(matrix.row_taxa, matrix.rows(), strict=True):
+            states[taxon] = np.where(row == ord("?"), np.int8(NULL), row == ord("1"))
+        self.sites = Sites(states, matrix.weights)
+        self._input_of_column = matrix.tree
+        self._last: tuple[Tree, NDArray[np.float64]] | None = None
+
+    def guide(self) -> Parsimony:
+        return Parsimony(self.profile)
+
+    def climber(self, topology: Topology) -> CfnClimber:
+        return CfnClimber(self.sites, topology)
+
+    def input_scores(self, tree: Tree) -> NDArray[np.float64]:
+        """At the best lengths found for the topology. Its own lengths play no part."""
+        if self._last is None or self._last[0] is not tree:
+            binary, added = _resolved(tree)
+            climber = self.climber(Topology.of(binary))
+            climber.refit(_edges_above(climber.topology, binary, added))
+            logs = climber.column_logs()
+            terms = np.bincount(self._input_of_column, logs, self.profile.num_trees)
+            self._last = tree, terms.astype(np.float64)
+        return self._last[1]
+
+
+def _resolved(tree: Tree) -> tuple[Tree, NDArray[np.intp]]:
+    """A binary tree with each polytomy made a ladder, and the nodes that this added."""
+    unjoined = np.bincount(tree.parent[:-1], minlength=tree.num_nodes).tolist()
+    unjoined[-1] -= 1  # The top keeps three children.
+    children: list[list[int]] = [[] for _ in unjoined]
+    parent: list[int] = []
+    taxon: list[int] = []
+    added = []
+
+    def add(below: list[int], label: int) -> int:
+        for child in below:
+            parent[child] = len(parent)
+        parent.append(NULL)
+        taxon.append(label)
+        return len(parent) - 1
+
+    for node, (above, label) in enumerate(zip(tree.parent, tree.taxon, strict=True)):
+        children[above].append(add(children[node], label))
+        if above != NULL and len(children[above]) == 2 and unjoined[above] > 2:
+            added.append(add(children[above], NULL))
+            children[above] = added[-1:]
+            unjoined[above] -= 1
+    binary = Tree.bare(tree.taxa, np.array(parent, np.int32), np.array(taxon, np.int32))
+    return binary, np.array(added, np.intp)
+
+
+def _edges_above(topology: Topology, tree: Tree, nodes: NDArray[np.intp]) -> NDArray[np.bool_]:
+    """Marks both ends of the branches above some nodes, in the shape of `neighbours`."""
+    number = node_numbers(tree)
+    lower, upper = number[nodes], number[tree.parent[nodes]]
+    marked = np.zeros(topology.neighbours.shape, np.bool_)
+    for near, far in (lower, upper), (upper, lower):
+        marked[near, np.argmax(topology.neighbours[near] == far[:, None], axis=1)] = True
+    return marked

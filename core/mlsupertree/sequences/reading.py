@@ -1,0 +1,81 @@
+"""Alignments from files, folders and objects."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, TypeAlias
+
+from mlsupertree.errors import InputError, listed
+from mlsupertree.notes import Notes
+from mlsupertree.profile import Source
+from mlsupertree.reading.files import expand, load
+from mlsupertree.sequences import formats
+from mlsupertree.sequences.alignment import Alignment, encode
+from mlsupertree.tree import NULL
+
+# A path, a mapping from names to sequences, a Biopython alignment, or a list of these.
+AlignmentInput: TypeAlias = str | os.PathLike[str] | Mapping[str, str] | Iterable[Any]
+
+
+def read_alignments(
+    given: AlignmentInput, notes: Notes, *, data_type: str = "auto", full_names: bool = False
+) -> tuple[list[Alignment], list[Source]]:
+    """Reads and checks them all, so that a bad file is refused before any tree is made."""
+    alignments: list[Alignment] = []
+    sources: list[Source] = []
+    shortened = None
+    for item in _items(given, notes):
+        if isinstance(item, list):
+            name, found = f"alignment{len(alignments) + 1}", [item]
+        else:
+            file = load(item, "alignment")
+            sources.append(file.source)
+            name, found = file.name, formats.parse(file.name, file.text)
+            if formats.is_fasta(file.text) and not full_names:
+                shortened = shortened or next((t for t, _ in found[0] if len(t.split()) > 1), None)
+                found = [[("".join(title.split()[:1]), row) for title, row in found[0]]]
+        for number, records in enumerate(found, 1):
+            label = name if len(found) == 1 else f"{name}#{number}"
+            alignments.append(encode(label, records, data_type))
+    if not alignments:
+        raise InputError("no-alignments", "No alignments were given.")
+    if shortened:
+        notes.warn(
+            f"FASTA names end at the first space, so {shortened!r} is {shortened.split()[0]!r}. "
+            "To keep whole lines, pass --full-names."
+        )
+    return _without_blank_rows(alignments, notes), sources
+
+
+def _items(given: AlignmentInput, notes: Notes) -> Iterator[Any]:
+    """Files to load, and the records of alignments that are in memory."""
+    if isinstance(given, str | os.PathLike):
+        yield from expand(given, notes)
+    elif hasattr(given, "read"):
+        yield given
+    elif isinstance(given, Mapping):
+        yield [(str(taxon), str(getattr(row, "seq", row))) for taxon, row in given.items()]
+    else:
+        parts = list(given)
+        if parts and all(hasattr(part, "seq") for part in parts):
+            yield formats.records_of(parts)
+        else:
+            for part in parts:
+                yield from _items(part, notes)
+
+
+def _without_blank_rows(alignments: list[Alignment], notes: Notes) -> list[Alignment]:
+    kept, blank = [], []
+    for alignment in alignments:
+        has_data = alignment.states.max(axis=1) != NULL
+        if not has_data.any():
+            raise InputError(
+                "empty-alignment", f"{alignment.name} holds only gaps and ambiguity codes."
+            )
+        pairs = zip(alignment.taxa, has_data, strict=True)
+        blank += [f"{taxon} in {alignment.name}" for taxon, has in pairs if not has]
+        kept.append(alignment if has_data.all() else alignment.with_rows(has_data))
+    if blank:
+        notes.warn(f"Left out, for holding only gaps and ambiguity codes: {listed(blank)}.")
+    return kept
