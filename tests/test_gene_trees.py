@@ -87,6 +87,7 @@ SAME_BITS = {
     "purines": lines(">{n}\n{s}\n", BITS).translate({48: "R", 49: "Y"}),
     "standard": nexus('datatype=standard symbols="0 1"', lines("{n} {s}\n", BITS)),
     "no type": nexus('symbols="01" missing=?', lines("{n} {s}\n", BITS)),
+    "no format": nexus("", lines("{n} {s}\n", BITS)).replace("FORMAT ;", ""),
     "restriction": nexus("datatype=restriction", lines("{n} {s}\n", BITS).replace("?", "(01)")),
 }
 

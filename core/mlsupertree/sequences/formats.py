@@ -134,7 +134,8 @@ def _nexus(name: str, text: str) -> Records:
         )
     text = re.sub(r"('[^'\n]*')|\{[^{}]*\}", lambda match: match[1] or "?", text)
     if not re.search(r"\bdatatype\b", text, re.I):
-        text = re.sub(r"(?i);\s*matrix\b", ";\nformat datatype=standard;\nmatrix", text)
+        place = r"(?i);\s*format\b|(?=;\s*matrix\b)"
+        text = re.sub(place, ";\nformat datatype=standard ", text, count=1)
     if _NEXUS_BINARY.search(text):
         text = _NEXUS_BINARY.sub('datatype=standard symbols="01"', _NEXUS_SYMBOLS.sub("", text))
     try:
