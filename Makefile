@@ -2,7 +2,8 @@
 PYTHON ?= python3
 VENV := .venv
 CHECKED := .venv-checked
-SOURCES := setup.cfg setup.py pyproject.toml $(shell find core $(wildcard plugin) -name '*.py' -o -name '*.pxd')
+SOURCES := setup.cfg setup.py pyproject.toml \
+	$(shell find core $(wildcard plugin) -type f ! -name '*.so' ! -name '*.pyc' ! -path '*.egg-info/*')
 
 .PHONY: demo test lint benchmark clean
 

@@ -115,7 +115,9 @@ def test_a_signal_gives_the_best_tree_so_far(long_search, tmp_path, number):
     screen, terminal = pty.openpty()
     fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
     command = [*COMMAND, *long_search, "--summary", tmp_path / "s.json", "--time-limit", "100"]
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)  # The runner may ignore it.
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=terminal, text=True) as process:
+        signal.signal(signal.SIGINT, previous)
         os.close(terminal)
         shown = b""
         while b"Searching" not in shown:  # The progress bar says that the search is under way.

@@ -45,6 +45,14 @@ def test_rescaled_restrictions_give_back_the_path_lengths(seed):
     assert found / found.mean() == pytest.approx(wanted / wanted.mean(), abs=1e-4)
 
 
+def test_inputs_in_other_units_may_share_one_short_path():
+    truth = naive.to_tree("((a,b),((c,d),(e,f)),(g,h));")
+    truth = replace(truth, length=np.where(np.isin(truth.taxon, [2, 3]), 0.001, 1))
+    for rate in (1e-4, 1e4):
+        fitted = fit(truth, [restriction(truth, "abcd"), restriction(truth, "cdefgh", rate)])
+        assert fitted.rates[1] / fitted.rates[0] == pytest.approx(rate, rel=1e-3)
+
+
 def test_lengths_are_in_the_units_of_the_median_input():
     truth = model(random.Random(1), 9)
     fitted = fit(truth, [restriction(truth, truth.taxa, rate) for rate in (1000, 2, 0.5)])

@@ -105,6 +105,15 @@ def test_rooting_moves_no_support(seed):
         assert not result.notes.warnings
 
 
+@pytest.mark.parametrize("rooting", [{}, {"rooted": True}, {"outgroup": "t05"}])
+def test_each_shown_branch_knows_its_split(rooting):
+    truth, sources = noisy_case(1, rooted="rooted" in rooting)
+    result = score(text(sources), text([truth]), **rooting)
+    clades, taxa = naive.clades(result.topology), naive.leaves(truth)
+    for clade, node in zip(naive.clades(result.tree)[:-1], result.origin, strict=False):
+        assert clade in (clades[node], taxa - clades[node])
+
+
 def test_an_outgroup_that_is_no_clade_is_reported():
     tree = Newick("((a,b),(c,'d d'),(e,(f,g)));")
     result = score(tree, tree, outgroup="a,b,d_d,c,f")

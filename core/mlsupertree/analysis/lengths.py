@@ -8,23 +8,20 @@ long ones, and an input with one absurd branch has little say.
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
+from mlsupertree.analysis.descent import Evaluation, Vector, minimise
 from mlsupertree.analysis.sums import root_sums, subtree_sums
 from mlsupertree.kernels import lengths as kernel
 from mlsupertree.measures.distances import overlay
 from mlsupertree.tree import NULL, ROOT, Forest, Tree
 
-Vector = NDArray[np.float64]
-
-_MEMORY = 8  # steps that L-BFGS keeps
-_WINDOW, _STALLED = 6, 1e-4  # The fit ends when so many steps gain less than this share,
-_EXACT = 1e-17  # or the mean squared error is rounding,
-_WORK, _FEWEST_STEPS, _MOST_STEPS = 1e9, 25, 20_000  # or so many entries were visited.
+_EXACT = 1e-17  # a mean squared error that is only rounding
+_WORK, _FEWEST_STEPS, _MOST_STEPS = 1e9, 25, 20_000  # work is in entries visited
 _DIGITS = 8
 
 
@@ -47,9 +44,7 @@ def fit_lengths(tree: Tree, inputs: Forest, weights: Vector) -> FittedLengths | 
     problem = _Problem(tree, inputs, weights)
     if not len(problem.used):
         return None
-    steps = np.clip(_WORK // (len(problem.path) + 40 * tree.num_nodes), _FEWEST_STEPS, _MOST_STEPS)
-    roots = _minimise(problem.evaluate, np.sqrt(problem.first_guess()), int(steps))
-    length = roots**2
+    length = _solve(problem) ** 2
     rates = np.full(len(inputs), np.nan)
     rates[problem.used] = problem.totals / problem.input_sums(problem.path_lengths(length))
     order = np.argsort(rates[problem.used], kind="stable")
@@ -66,6 +61,22 @@ def fit_lengths(tree: Tree, inputs: Forest, weights: Vector) -> FittedLengths | 
     length[guessed & tips] = known[len(known) // 2] if len(known) else 0
     length[-1] = np.nan
     return FittedLengths(length, rates / median, guessed)
+
+
+def _solve(problem: _Problem) -> Vector:
+    """The square roots of the lengths."""
+    steps = max(int(_WORK // (len(problem.path) + 40 * problem.tree.num_nodes)), _FEWEST_STEPS)
+    guess = np.sqrt(problem.first_guess())
+    roots, error = minimise(problem.evaluate, guess, min(steps, _MOST_STEPS), 1e-4, _EXACT)
+    if error > 1e4 * _EXACT and problem.all_displayed:
+        # A robust fit can take the one short path that links two inputs for an outlier. Poisson
+        # deviance cannot, so where the inputs have no conflict it may find an exact fit.
+        steps = min(steps, _MOST_STEPS * 10) // 30
+        other, _ = minimise(problem.deviance, guess, steps, 1e-8, _EXACT)
+        other, other_error = minimise(problem.evaluate, other, steps, 1e-4, _EXACT)
+        if other_error < error / 1000:
+            return other
+    return roots
 
 
 def _rounded(lengths: Vector) -> Vector:
@@ -86,6 +97,7 @@ class _Problem:
         pairs = inputs.start[:-1][inputs.num_tips == 2]
         lengths[pairs] += lengths[pairs + 1]
         usable = (traced[0] != NULL) & np.isfinite(lengths)
+        self.all_displayed = np.count_nonzero(traced[0] == NULL) == len(inputs) + len(pairs)
         if tree.taxa[0] == ROOT:
             usable &= traced[0] != 0
         usable &= np.repeat(
@@ -118,6 +130,8 @@ class _Problem:
         self.weight = self.share * self.counts
         self.share /= self.weight.sum()
         self.weight /= self.weight.sum()
+        shares = self.observed**2 * np.repeat(self.weight, self.counts)
+        self.shares = np.bincount(self.path, shares, len(self.paths))
         self.hops = self.path_lengths(np.ones(tree.num_nodes))
         self.measured = self.branch_sums(self.path_sums(np.ones(len(self.used)))) > 0
 
@@ -159,9 +173,8 @@ class _Problem:
     def first_guess(self) -> Vector:
         """Shares each entry among its path's branches, taking the inputs' units to be the same."""
         length = self.measured.astype(np.float64)
-        shares = self.observed**2 * np.repeat(self.weight, self.counts)
-        wanted = np.bincount(self.path, shares, len(self.paths)).astype(np.float64)
-        wanted += 1e-3 * self.path_sums(self.weight / self.counts)  # A root of 0 could not move.
+        # A root of 0 could not move.
+        wanted = self.shares + 1e-3 * self.path_sums(self.weight / self.counts)
         totals = self.totals
         for _ in range(4):
             exposure = self.branch_sums(self.path_sums(self.weight / totals))
@@ -170,7 +183,7 @@ class _Problem:
             totals = self.input_sums(self.path_lengths(length))
         return length
 
-    def evaluate(self, roots: Vector) -> tuple[float, Vector, Callable[[], Vector]]:
+    def evaluate(self, roots: Vector) -> Evaluation:
         """The error for these square roots of lengths, its gradient, and its inverse curvature.
 
         The error is inflated by how much the rates differ. That holds a weakly linked input near
@@ -187,45 +200,19 @@ class _Problem:
         inflation = 1 + 2 * kernel.dot(self.share, spread - 1)
         slope *= inflation / fitted
         slope -= self.path_sums(4 * error * self.share * log_rates / (spread * sums))
+        return error * inflation, self.branch_sums(slope) * roots, partial(self._scale, sums)
 
-        def scale() -> Vector:
-            stiffness = self.branch_sums(self.path_sums(2 * self.weight / sums) / self.hops)
-            return self.measured / np.maximum(stiffness, 1e-12 * stiffness.max())
+    def deviance(self, roots: Vector) -> Evaluation:
+        """As `evaluate`, for half the divergence of the fitted shares from the inputs' own."""
+        lengths = self.path_lengths(roots**2)
+        sums = self.input_sums(lengths)
+        seen = np.maximum(self.observed**2, 1e-300)
+        ratio = lengths[self.path] / np.repeat(sums, self.counts) / seen
+        terms = np.add.reduceat(seen * (ratio - 1 - np.log(ratio)), self.start[:-1])
+        slope = self.path_sums(self.weight / sums) - self.shares / lengths
+        value = kernel.dot(self.weight, terms) / 2
+        return value, self.branch_sums(slope) * roots, partial(self._scale, sums)
 
-        return error * inflation, self.branch_sums(slope) * roots, scale
-
-
-def _minimise(
-    evaluate: Callable[[Vector], tuple[float, Vector, Callable[[], Vector]]],
-    point: Vector,
-    most_steps: int,
-) -> Vector:
-    """L-BFGS with a diagonal preconditioner and a backtracking line search."""
-    steps, changes = np.empty((2, _MEMORY, len(point)))
-    curvatures, count = np.empty((2, _MEMORY)), 0
-    value, gradient, get_scale = evaluate(point)
-    values = [value]
-    for iteration in range(most_steps):
-        if value < _EXACT or (
-            iteration >= _WINDOW and value > values[-1 - _WINDOW] * (1 - _STALLED)
-        ):
-            break
-        if iteration % _MEMORY == 0:
-            scale = get_scale()
-        step = -gradient
-        kernel.precondition(steps, changes, curvatures, count, scale, step)
-        for _ in range(30):
-            new_value, new_gradient, get_scale = evaluate(point + step)
-            if new_value <= value + 1e-4 * min(kernel.dot(gradient, step), 0):
-                break
-            step *= 0.3
-        else:
-            break
-        change = new_gradient - gradient
-        if (curvature := kernel.dot(step, change)) > 0:
-            row = count % _MEMORY
-            steps[row], changes[row], curvatures[0, row] = step, change, curvature
-            count += 1
-        point, value, gradient = point + step, new_value, new_gradient
-        values.append(value)
-    return point
+    def _scale(self, sums: Vector) -> Vector:
+        stiffness = self.branch_sums(self.path_sums(2 * self.weight / sums) / self.hops)
+        return self.measured / np.maximum(stiffness, 1e-12 * stiffness.max())

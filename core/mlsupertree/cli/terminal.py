@@ -70,7 +70,8 @@ def watching(monitored: bool, quiet: bool) -> Iterator[dict[str, Monitor]]:
     previous = {}
     if threading.current_thread() is threading.main_thread():
         for number in (signal.SIGINT, signal.SIGTERM):
-            previous[number] = signal.signal(number, answer)
+            if signal.getsignal(number) != signal.SIG_IGN:  # as a shell's background job asks
+                previous[number] = signal.signal(number, answer)
     try:
         yield {"monitor": monitor} if monitored else {}
     except KeyboardInterrupt:
