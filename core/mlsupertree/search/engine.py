@@ -96,7 +96,7 @@ def _search(
 
     def stepwise() -> Joins:
         criterion.set_guide(improver.tuning.guides[0])
-        improver.set_reach(4)
+        improver.set_reach(16)
         joins = add_stepwise(improver.whole, addition_order(landscape, rng), constraint)
         criterion.set_guide(None)
         return joins

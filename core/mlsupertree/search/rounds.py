@@ -64,7 +64,7 @@ class Improver:
     def settle(self, start: Joins) -> Joins:
         """Improves a tree until its rounds stop gaining, or the budget is spent."""
         whole, tuning = self.whole, self.tuning
-        self.set_reach()
+        self.set_reach(2)
         whole.plant(start)
         # Whole-tree moves cost more than moves in sectors, but can cross their borders.
         self.round(0)
