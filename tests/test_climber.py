@@ -27,6 +27,9 @@ class Case:
         self.profile = strategies.random_profile(
             seed, num_taxa, num_trees, rooted=seed % 3 == 0, weighted=seed % 2, polytomies=0.15
         )
+        if seed % 4 == 0:
+            support = self.profile.trees.support
+            support[:] = [self.rng.randrange(101) / 100 for _ in support]
         self.objective = kind(self.profile)
         self.climber = self.new_climber(self.objective.criterion())
         self.climber.plant(self.random_joins())
@@ -44,14 +47,25 @@ class Case:
         tree = to_tree(self.climber.joins() if joins is None else joins, self.profile.taxa)
         quarters = np.round(4 * self.profile.weights).astype(int)
         weights = (quarters // np.gcd.reduce(quarters)).tolist()
-        per_split, per_step, per_branch = self.objective.ranking.strict
+        per_split, per_step, per_branch, per_trust = self.objective.ranking.strict
         tree = naive.nested(tree)
         return -sum(
             per_split * weight * len(naive.splits(source) - shown(tree, source))
             + per_step * weight * naive.parsimony(tree, source)
             + per_branch * spanned(tree, source)
+            - per_trust * trusted(tree, source)
             for weight, source in zip(weights, self.profile.trees, strict=True)
         )
+
+
+def trusted(tree, source):
+    """The support, in percent, of the splits that the tree displays."""
+    taxa, splits = naive.leaves(source), shown(tree, source)
+    return sum(
+        round(100 * support)
+        for clade, support in zip(naive.clades(source), source.support, strict=True)
+        if frozenset([clade, taxa - clade]) in splits and not np.isnan(support)
+    )
 
 
 def shown(tree, source):

@@ -1,5 +1,6 @@
 import random
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from mlsupertree.options import complete
 from mlsupertree.search.engine import SearchOptions, search
 from mlsupertree.search.exact import Optima
 from mlsupertree.search.monitor import Monitor
+from mlsupertree.search.ties import wander
 
 KINDS = [RobinsonFoulds, Parsimony]
 
@@ -167,3 +169,13 @@ def test_matrix_parsimony_equals_brute_force(seed):
 def test_decimal_weights_tie_exactly():
     assert fixed_point(np.array([0.1, 0.2, 0.3, 0]), 20).tolist() == [1, 2, 3, 0]
     assert fixed_point(np.array([1e300, 1e-300, 0]), 20).tolist() == [2**19, 1, 0]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_wandering_stays_among_the_best_trees(seed):
+    objective = RobinsonFoulds(strategies.random_profile(seed, 9, 3, missing=0.5))
+    optima = set(map(naive.nested, Optima(objective.small_problem(), objective.taxa)))
+    walk = wander(objective, found(objective).tree, None, seed)
+    visited = {naive.nested(tree) for tree in islice(walk, 50)}
+    assert len(visited) > 1
+    assert visited <= optima

@@ -13,8 +13,8 @@ from mlsupertree.tree import NULL, Forest
 
 SCORE_BITS = 106  # Criteria stay below this, and constraints count above it.
 FINEST = 2**12  # A vote scores at least this, so that temperatures can be fractions of it.
-SPLITS, STEPS, BRANCHES = range(3)
-Levels = tuple[int, int, int]
+SPLITS, STEPS, BRANCHES, TRUST = range(4)  # the kernel's layers
+Levels = tuple[int, ...]  # a number per layer; those left off are 0
 Multipliers = Callable[[tuple[float, ...] | None], Levels]
 
 
@@ -36,7 +36,7 @@ def fixed_point(weights: NDArray[np.float64], bits: int) -> NDArray[np.int64]:
 
 @dataclass(frozen=True)
 class Ranking:
-    """Multipliers that put the kernel's three layers in a strict order, within one number."""
+    """Multipliers that put the kernel's layers in a strict order, within one number."""
 
     order: tuple[int, ...]  # layers, from the criterion down to the last tie-breaker
     strict: Levels
@@ -44,28 +44,34 @@ class Ranking:
 
     @classmethod
     def of(cls, order: tuple[int, ...], bounds: Levels, vote: int) -> Ranking:
-        """`bounds` exceed what each layer can change by."""
-        strict = [0, 0, 0]
-        below = max(0, FINEST // vote - 1)
-        for layer in reversed(order):
-            strict[layer] = below + 1
-            below += strict[layer] * bounds[layer]
-        if below >> SCORE_BITS and len(order) > 1:
-            return cls.of(order[:-1], bounds, vote)
-        return cls(order, (strict[0], strict[1], strict[2]), vote)
+        """No layer can change by more than its bound.
+
+        Where bits run short, the tie-breakers move closer together. The criterion stays above all.
+        """
+        for squeeze in range(SCORE_BITS):
+            strict = [0] * len(bounds)
+            below = max(0, FINEST // vote - 1)
+            for layer in reversed(order):
+                strict[layer] = (below if layer == order[0] else below >> squeeze) + 1
+                below += strict[layer] * bounds[layer]
+            if not below >> SCORE_BITS:
+                break
+        return cls(order, tuple(strict), vote)
 
     @property
     def unit(self) -> int:
         return self.strict[self.order[0]] * self.vote
 
     def __call__(self, guide: tuple[float, ...] | None) -> Levels:
+        """A guide has no share for `TRUST`, which is slow to count."""
         if guide is None:
             return self.strict
-        levels = [0, 0, 0]
-        for layer, share in zip(self.order, (1, *guide), strict=False):
+        levels = [0] * len(self.strict)
+        guided = (layer for layer in self.order if layer != TRUST)
+        for layer, share in zip(guided, (1, *guide), strict=False):
             whole = self.unit if layer == BRANCHES else self.unit // self.vote
             levels[layer] = whole * round(1024 * share) >> 10
-        return levels[0], levels[1], levels[2]
+        return tuple(levels)
 
 
 class Splits:
@@ -82,8 +88,8 @@ class Splits:
         clades = np.flatnonzero(is_split)
         owner = np.repeat(np.arange(len(trees)), trees.count(is_split))
         clades, owner = clades[weights[owner] > 0], owner[weights[owner] > 0]
-        unit_bits = int(np.sum(num_tips[owner]) * len(owner)).bit_length()
-        whole = fixed_point(weights, int(np.clip((SCORE_BITS - 24 - unit_bits) // 2, 20, 36)))
+        unit_bits = (int(np.sum(num_tips[owner])) * len(owner)).bit_length()
+        whole = fixed_point(weights, int(np.clip((SCORE_BITS - 16 - unit_bits) // 2, 16, 36)))
 
         # A canonical clade never holds its tree's lowest taxon, so equal splits have equal keys.
         keys = hashes[clades] + hashes[roots][owner] * np.uint64(0x9E3779B97F4A7C15)
@@ -96,12 +102,19 @@ class Splits:
         self.weights, self._sets = merged[order], sets[order]
         self._clades, self._roots = clades[first][order], roots[owner[first]][order]
 
-        self.vote = int(np.median(whole[owner])) if len(owner) else 1
-        total = sum(map(int, self.weights))
+        self.vote = int(np.sort(whole[owner])[len(owner) // 2]) if len(owner) else 1
+        self.trust = np.zeros(len(first), np.int64)
+        support = trees.support[clades]
+        if not np.isnan(support).all():
+            shares = np.nan_to_num(support, nan=0.5) * np.minimum(whole[owner] / self.vote, 2**20)
+            np.add.at(self.trust, copy_of, np.round(100 * shares).astype(np.int64))
+            self.trust = self.trust[order]
+        total = int(self.weights.sum())
         self.bounds = (
             total,
             total * int(num_tips.max()) // 2,
             len(self._partial) * len(trees.taxa),
+            int(self.trust.sum()),
         )
 
     def criterion(self, multipliers: Multipliers) -> CharacterCriterion:
@@ -109,6 +122,7 @@ class Splits:
         inputs = self._partial if multipliers(None)[BRANCHES] else self._partial[:0]
         kernel = CharacterCriterion(len(trees.taxa), self.weights, len(inputs), multipliers)
         kernel.load_clades(trees.taxon, self._size, self._clades, self._roots, self._sets)
+        kernel.load_trust(self.trust)
         kernel.load_inputs(trees.taxon, self._size, inputs)
         return kernel
 

@@ -8,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from mlsupertree.criteria.characters import BRANCHES, SPLITS, STEPS, Ranking, Splits
+from mlsupertree.criteria.characters import BRANCHES, SPLITS, STEPS, TRUST, Ranking, Splits
 from mlsupertree.criteria.compatible import compatible_supertree
 from mlsupertree.criteria.objective import Landscape, LocalObjective, SmallProblem, Tuning
 from mlsupertree.kernels.characters import CharacterCriterion
@@ -38,11 +38,11 @@ class SplitObjective(LocalObjective):
 
 
 class RobinsonFoulds(SplitObjective):
-    """Ties go to the lower MRP length, and then to the more compact tree."""
+    """Ties go by MRP length, then by the support of the displayed splits, then by compactness."""
 
     name = "rf"
     description = "weighted sum of Robinson-Foulds distances to the input trees"
-    layers = SPLITS, STEPS, BRANCHES
+    layers = SPLITS, STEPS, TRUST, BRANCHES
 
     def input_scores(self, tree: Tree) -> NDArray[np.float64]:
         return rf_distances(tree, self.profile.trees).astype(np.float64)
@@ -63,11 +63,11 @@ class RobinsonFoulds(SplitObjective):
 
 
 class Parsimony(SplitObjective):
-    """Ties go to the more compact tree."""
+    """Ties go by the support of the displayed splits, then by compactness."""
 
     name = "mrp"
     description = "weighted parsimony length of the Baum-Ragan matrix"
-    layers = STEPS, BRANCHES
+    layers = STEPS, TRUST, BRANCHES
 
     def input_scores(self, tree: Tree) -> NDArray[np.float64]:
         return fitch_lengths(tree, self.profile.trees).astype(np.float64)

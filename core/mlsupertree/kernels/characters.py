@@ -10,7 +10,8 @@ A subtree's state is a *block* of four words for each 64 characters:
 A character supports SU|AB if S and U are purely of one side and A and B purely of the other. On
 words 0 and 1 that counts displayed splits, on words 2 and 3 steps saved. A third layer has a bit
 per input tree, set if the subtree holds one of its taxa; there the pattern counts the inputs that
-do not span the central branch.
+do not span the central branch. A fourth weighs displayed splits by their *trust*, the support
+that the inputs give them.
 """
 
 from __future__ import annotations
@@ -67,12 +68,13 @@ def paired(pure: Word, s: Word, u: Word, a: Word, b: Word) -> Word:
 @cython.final
 @cython.cclass
 class CharacterCriterion(Criterion):
-    """Displayed splits, steps saved and compactness, times the three `multipliers(guide)`."""
+    """Displayed splits, steps saved, compactness and trust, times `multipliers(guide)`."""
 
     multipliers: Any
     per_split: Score
     per_step: Score
     per_branch: Score
+    per_trust: Score
 
     num_blocks: cython.int
     states: Words
@@ -82,6 +84,8 @@ class CharacterCriterion(Criterion):
     weights: Longs
     usual_weight: Longs
     unusual: Words
+    trust: Longs
+    has_trust: cython.bint
 
     num_spans: cython.int
     holds: Words
@@ -105,6 +109,7 @@ class CharacterCriterion(Criterion):
         self.occupied = np.zeros(3 * capacity * (blocks // 64 + 1), np.uint64)
         self.weights = np.zeros(64 * blocks, np.int64)
         self.weights[: weights.shape[0]] = weights
+        self.trust = np.zeros(64 * blocks, np.int64)
         self.usual_weight = np.zeros(blocks, np.int64)
         self.unusual = np.zeros(blocks, np.uint64)
         self.holds = np.zeros(3 * capacity * spans, np.uint64)
@@ -119,7 +124,8 @@ class CharacterCriterion(Criterion):
         return CharacterCriterion(capacity, weights, 64 * self.num_spans - 1, self.multipliers)
 
     def set_guide(self, guide: tuple[float, ...] | None) -> None:
-        self.per_split, self.per_step, self.per_branch = self.multipliers(guide)
+        levels = (*self.multipliers(guide), 0)[:4]
+        self.per_split, self.per_step, self.per_branch, self.per_trust = levels
 
     @cython.cfunc
     @cython.nogil
@@ -193,6 +199,10 @@ class CharacterCriterion(Criterion):
                         if taxon[node] >= 0:
                             self.set_leaf(taxon[node], i >> 6, run, 0)
                     run = 0
+
+    def load_trust(self, trust: Longs) -> None:
+        self.trust[: trust.shape[0]] = trust
+        self.has_trust = np.any(trust)
 
     def load_matrix(self, side_0: WordTable, side_1: WordTable) -> None:
         """Takes the characters as packed rows, one per leaf."""
@@ -280,6 +290,8 @@ class CharacterCriterion(Criterion):
         splits = cython.declare(Block, [0, 0, 0, 0])
         steps = cython.declare(Block, [0, 0, 0, 0])
         branches = cython.declare(Block, [0, 0, 0, 0])
+        trust = cython.declare(Block, [0, 0, 0, 0])
+        by_trust: cython.bint = self.has_trust and self.per_trust != 0
         in_a: Word = 0
         in_b: Word = 0
         length: cython.int = 0
@@ -309,6 +321,13 @@ class CharacterCriterion(Criterion):
                 splits[0] += self.weigh(block, with_u & pure)
                 splits[1] += self.weigh(block, with_a & pure)
                 splits[2] += self.weigh(block, with_b & pure)
+                bits &= pure if by_trust else 0
+                while bits:
+                    bit = lowest_bit(bits)
+                    bits &= bits - 1
+                    trust[(with_a >> bit & 1) + 2 * (with_b >> bit & 1)] += self.trust[
+                        64 * block + bit
+                    ]
             new[0], new[1], new[2], new[3], new[4] = block, u0, u1, u2, u3
             new += 5
             length += 1
@@ -330,6 +349,7 @@ class CharacterCriterion(Criterion):
                 self.per_split * splits[k]
                 + self.per_step * steps[k]
                 + self.per_branch * branches[k]
+                + self.per_trust * trust[k]
             )
         return (in_a != 0) | (in_b != 0) << 1
 
@@ -365,8 +385,10 @@ class CharacterCriterion(Criterion):
             seen[4 * block + 1] = kept
             while bits:
                 self.weights[kept] = whole.weights[64 * block + lowest_bit(bits)]
+                self.trust[kept] = whole.trust[64 * block + lowest_bit(bits)]
                 bits &= bits - 1
                 kept += 1
+        self.has_trust = whole.has_trust
         self.set_size(kept)
 
         # The new layout leaves old words anywhere, so every block counts as occupied.
