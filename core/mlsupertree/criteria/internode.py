@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 from numpy.typing import NDArray
 
-from mlsupertree.kernels.genes import COUNT_SHIFT, Genes, add_distances
+from mlsupertree.kernels.genes import COUNT_SHIFT, Genes, add_distances, shape_hashes
 
 WEIGHT_STEPS = 16
 MAX_PAIRS = 5e9  # Past so many pairs of tips, a sample of the genes is as good a start.
@@ -18,14 +18,18 @@ BLOCK = 256
 
 
 def internode_distances(
-    genes: Genes, weights: NDArray[np.float64], threads: int
+    genes: Genes, weights: NDArray[np.float64], threads: int, sample: int = 0
 ) -> NDArray[np.float64] | None:
-    """The matrix, or `None` if too many pairs of taxa are in no gene together."""
+    """The matrix, or `None` if too many pairs of taxa are in no gene together.
+
+    Sample 0 has the given weights. In each other, they are multiplied by random numbers.
+    """
     size = genes.num_taxa
     pairs = np.diff(genes.first) ** 2 / 2 * (weights > 0)
     if pairs.sum() < (1 - MAX_UNKNOWN) * (size - 1) ** 2 / 2:
         return None
-    steps = np.ceil(WEIGHT_STEPS * weights / weights.max()).astype(np.int64) * _sample(genes, pairs)
+    steps = np.ceil(WEIGHT_STEPS * weights / weights.max()).astype(np.int64)
+    steps = _resampled(genes, steps, pairs, sample)
     sums = np.zeros((size, size), np.uint64)
     with ThreadPoolExecutor(threads) as pool:
         list(
@@ -49,17 +53,19 @@ def internode_distances(
     return distances
 
 
-def _sample(genes: Genes, pairs: NDArray[np.float64]) -> NDArray[np.bool_]:
-    """Chooses by a hash of each gene's shape, so that the order of the genes does not matter."""
-    useful = np.flatnonzero(pairs)
-    wanted = max(MIN_GENES, int(len(useful) * MAX_PAIRS / pairs.sum()))
-    chosen = pairs > 0
-    if wanted < len(useful):
-        products = genes.child[:, 0].astype(np.uint32) * genes.child[:, 1].astype(np.uint32)
-        sums = np.diff(np.cumsum(products, dtype=np.uint32)[genes.first[1:] - 1], prepend=0)
-        hashes = sums[useful].astype(np.uint32) * np.uint32(0x9E3779B1)
-        chosen[useful] = hashes <= np.sort(hashes)[wanted]
-    return chosen
+def _resampled(
+    genes: Genes, steps: NDArray[np.int64], pairs: NDArray[np.float64], sample: int
+) -> NDArray[np.int64]:
+    """Draws by a hash of each gene's shape, so that the order of the genes does not matter."""
+    most_pairs = MAX_PAIRS / (10 if sample else 1)
+    kept = max(MIN_GENES / np.count_nonzero(pairs), most_pairs / pairs.sum())
+    if kept >= 1 and not sample:
+        return steps
+    draws = shape_hashes(genes, sample) / 2.0**64
+    if sample:
+        # Exponential factors, as in the Bayesian bootstrap, lose no pair of taxa.
+        steps = np.ceil(steps * -np.log(np.clip(draws / min(kept, 1), 1e-3, 0.99))).astype(np.int64)
+    return steps * (draws < kept)
 
 
 def _fill(distances: NDArray[np.float64], unknown: NDArray[np.bool_]) -> None:

@@ -23,7 +23,9 @@ from cython.cimports.mlsupertree.kernels.types import (
     Ints,
     IntTable,
     Word,
+    Words,
     WordTable,
+    scramble,
 )
 from numpy.typing import NDArray
 
@@ -144,6 +146,21 @@ def _binarise(genes: Genes, trees: Forest, support: ConstDoubles, length: ConstD
             for node in range(start[gene], start[gene + 1]):
                 if taxon[node] >= 0:
                     copies[taxon[node]] = 0
+
+
+def shape_hashes(genes: Genes, salt: Word) -> NDArray[np.uint64]:
+    """A random word for each gene, which depends only on its joins and the salt."""
+    first: ConstLongs = genes.first
+    child: IntTable = genes.child
+    hashes = np.empty(first.shape[0] - 1, dtype=np.uint64)
+    out: Words = hashes
+    gene: cython.Py_ssize_t
+    join: cython.longlong
+    for gene in range(out.shape[0]):
+        out[gene] = scramble(salt)
+        for join in range(first[gene], first[gene + 1]):
+            out[gene] = scramble(out[gene] + child[join, 0]) + child[join, 1]
+    return hashes
 
 
 def add_distances(

@@ -266,9 +266,12 @@ class Sector:
         listed, outside = cython.address(self.listed[0]), cython.address(self.outside[0])
         lane, present = cython.address(self.lane[0]), cython.address(self.present[0])
         state, result = cython.address(self.stack[0]), cython.address(self.result[0])
+        # A constant would have the compiler clear states with a slow string instruction.
+        zero = result[4]
         sum_0: cython.double = 0
         sum_1: cython.double = 0
         sum_2: cython.double = 0
+        join: cython.Py_ssize_t
         place: cython.int
         k: cython.int
 
@@ -285,19 +288,25 @@ class Sector:
                 sum_2 += _join(state, other, 2, doubt)
                 for k in range(4):
                     state[k] += other[k]
-            else:
-                if not left_mixed | right_mixed:
-                    state += STATE
-                    for k in range(STATE):
-                        state[k] = 0
-                    colour = lowest_bit(right)
-                    state[lane[colour]] = values[4 * join + 1] * present[colour]
+            elif left_mixed | right_mixed:
                 colour = lowest_bit(sides[2 * join + left_mixed])
                 c, mass = lane[colour], values[4 * join + left_mixed] * present[colour]
                 sum_0 += _attach(state, c, mass, 0, doubt)
                 sum_1 += _attach(state, c, mass, 1, doubt)
                 sum_2 += _attach(state, c, mass, 2, doubt)
                 state[c] += mass
+            else:
+                state += STATE
+                for k in range(STATE):
+                    state[k] = zero
+                c, mass = lane[lowest_bit(left)], values[4 * join] * present[lowest_bit(left)]
+                partner = lane[lowest_bit(right)]
+                other_mass = values[4 * join + 1] * present[lowest_bit(right)]
+                state[c] = mass
+                state[partner] += other_mass
+                k = 2 * max(c ^ partner, 1) - 1 - (c * partner == 0)
+                state[PAIRED + k] = mass * other_mass
+                state[DOUBTED + k] = mass * other_mass * doubt
             if self.decays:
                 for k in range(4):
                     state[k] *= values[4 * join + 3]
@@ -372,11 +381,11 @@ def _extended(array: Any, size: int) -> NDArray[Any]:
 @cython.nogil
 @cython.exceptval(check=False)
 def _attach(
-    state: cython.p_double, c: cython.int, mass: cython.double, j: cython.int, doubt: cython.double
+    state: cython.p_double, c: cython.size_t, mass: cython.double, j: cython.size_t, doubt: cython.double
 ) -> cython.double:
     """Joins a clade of lane `c` to a subtree, and returns the quartets of pairing `j` it ends."""
     partner = c ^ (j + 1)
-    own: cython.int = 2 * j + (c * partner != 0)
+    own: cython.size_t = 2 * j + (c >> 1 if j == 0 else c & 1 if j == 1 else (c + 1) >> 1 & 1)
     other = own ^ 1
     pairs = mass * state[partner]
     state[TRIPLES + 4 * j + partner] += mass * (state[PAIRED + other] - state[DOUBTED + other])
