@@ -33,6 +33,20 @@ CASES = {
     "score-wide": f"score wide.nwk --tree wide-true.nwk --midpoint {TABLES}",
     "score-ladder": f"score ladders.nwk --tree ladder.nwk --midpoint {TABLES}",
     # species trees
+    "species-small": "species-tree small.nwk",
+    "species-genes": "species-tree genes.nwk",
+    "species-tables": f"species-tree genes.nwk --midpoint {TABLES}",
+    "species-length": "species-tree genes.nwk --weighting length --lengths coalescent",
+    "species-rooted": "species-tree genes.nwk --rooted",
+    "species-constraint": "species-tree genes.nwk --constraint genes-backbone.nwk",
+    "species-copies": "species-tree genes.nwk --taxon-pattern '(.*).'",
+    "species-polytomies": "species-tree polytomies.nwk",
+    "species-random": "species-tree random.nwk",
+    "species-sparse": "species-tree sparse.nwk",
+    "species-balanced": "species-tree balanced.nwk",
+    "species-many": "species-tree many.nwk",
+    "score-quartet-wide": "score wide.nwk --tree wide-true.nwk --metric quartet",
+    "score-quartet-ladder": "score ladders.nwk --tree ladder.nwk --metric quartet",
     # matrices, checks and pictures
     # likelihood and resampling
     # rearrangement distances

@@ -164,5 +164,5 @@ def test_a_taxon_borrows_unknown_distances_from_its_relatives():
     truth = strategies.random_tree(random.Random(2), strategies.names(20))
     first, *_, last = naive.tips(truth)
     genes = [naive.restrict(truth, naive.leaves(truth) - {name}) for name in (first, last)]
-    (start,) = Quartets(naive.to_profile(genes)).starts(1)
+    start = next(Quartets(naive.to_profile(8 * genes)).starts(1, None))
     assert naive.rf(start, truth) <= 4

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from mlsupertree.actions.infer import infer as infer
     from mlsupertree.actions.result import Supertree as Supertree
     from mlsupertree.actions.score import score as score
+    from mlsupertree.actions.species_tree import SpeciesTree as SpeciesTree
+    from mlsupertree.actions.species_tree import species_tree as species_tree
     from mlsupertree.errors import InputError as InputError
     from mlsupertree.errors import OptionError as OptionError
     from mlsupertree.errors import OutputError as OutputError
@@ -31,6 +33,7 @@ _MODULES = {
     "Newick": "reading",
     "OptionError": "errors",
     "OutputError": "errors",
+    "SpeciesTree": "actions.species_tree",
     "Supertree": "actions.result",
     "SupertreeError": "errors",
     "Table": "table",
@@ -38,6 +41,7 @@ _MODULES = {
     "gene_trees": "actions.gene_trees",
     "infer": "actions.infer",
     "score": "actions.score",
+    "species_tree": "actions.species_tree",
 }
 
 if not TYPE_CHECKING:

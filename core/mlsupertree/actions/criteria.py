@@ -23,7 +23,7 @@ class CriterionOptions(TypedDict, total=False):
         ),
     ]
     metric: Annotated[
-        Literal["rf"],
+        Literal["rf", "quartet", "triplet"],
         Option("rf", "The distance between trees that the ml criterion sums."),
     ]
 
@@ -50,6 +50,8 @@ class Method:
 # By metric for the ml criterion, and otherwise by criterion.
 METHODS: Mapping[str, Method] = {
     "rf": Method("splits", "RobinsonFoulds"),
+    "quartet": Method("quartets", "quartet_objective", multi_copy=True),
+    "triplet": Method("quartets", "quartet_objective", multi_copy=True, rooted=True),
     "mrp": Method("splits", "Parsimony"),
     "mrl": Method("mrl", "MatrixLikelihood"),
 }

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 COMMANDS: tuple[str, ...] = (
     # supertrees
     "infer",
+    "species-tree",
     "score",
     # matrices and checks
     # sequences and simulation

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
@@ -79,9 +80,12 @@ class Landscape(ABC):
     def criterion(self) -> Criterion:
         """A new kernel, with taxon `i` in slot `i`."""
 
-    def starts(self, threads: int) -> list[Tree]:
-        """Good trees to search from. With none, the search adds the taxa one by one."""
-        return []
+    def starts(self, threads: int, sketch: Callable[[Landscape], Tree]) -> Iterator[Tree]:
+        """Good trees to search from, which the search draws for as long as they pay.
+
+        `sketch` searches another landscape quickly. With no tree, taxa are added one by one.
+        """
+        return iter(())
 
     def best_draft(self) -> Tree | None:
         """A tree, perhaps unresolved, all of whose resolutions are known to be best."""

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable, Iterator
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, count
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mlsupertree.criteria.characters import BRANCHES, SPLITS, STEPS, Ranking, fixed_point
 from mlsupertree.criteria.internode import internode_distances
-from mlsupertree.criteria.objective import LocalObjective, SmallProblem, Tuning
+from mlsupertree.criteria.objective import Landscape, LocalObjective, SmallProblem, Tuning
 from mlsupertree.criteria.splits import Parsimony
 from mlsupertree.criteria.tallies import agreement
 from mlsupertree.criteria.weighting import Weighting
@@ -28,6 +29,7 @@ from mlsupertree.tree import Tree
 WEIGHT_BITS = 24
 # With fewer genes than this for the average pair of taxa, many trees tie and distances mislead.
 SPARSE = 8
+SKETCHES = 3
 
 
 class Quartets(LocalObjective):
@@ -114,26 +116,28 @@ class Quartets(LocalObjective):
         vote = max(1, int(math.fsum(votes) / max(1, len(votes))))
         return Tuning(
             3 * self._ranking.strict[SPLITS] * vote,
-            slack_share=0.1,
+            slack_share=0.4,
             heat=(0.0, 0.0),
             heat_share=(0.01, 0.05),
-            sweeps=3,
+            sweeps=2,
             sector_size=30,
-            patience=3,
+            patience=1,
+            starts=3,
+            budget=0.6 + len(self.genes.child) * 2e-6,
         )
 
-    @cached_property
-    def _joined(self) -> Tree | None:
-        distances = internode_distances(self.genes, self.profile.weights, self.threads)
-        if distances is None:
-            return None
-        return canonical(neighbour_joining(distances, self.taxa, overwrite=True))
-
-    def starts(self, threads: int) -> list[Tree]:
-        return [] if self._joined is None else [self._joined]
-
-    def proxy(self) -> Parsimony | None:
-        return self._parsimony if self._depth < SPARSE or self._joined is None else None
+    def starts(self, threads: int, sketch: Callable[[Landscape], Tree]) -> Iterator[Tree]:
+        """Neighbour joining on the genes and then on resamples, and MRP where overlap is sparse."""
+        for sample in count():
+            distances = internode_distances(self.genes, self.profile.weights, threads, sample)
+            if distances is None and sample >= SKETCHES:
+                return
+            if distances is None or (self._depth < SPARSE and sample < SKETCHES):
+                yield sketch(self._parsimony)
+            if distances is not None:
+                joined = neighbour_joining(distances, self.taxa, overwrite=True)
+                del distances
+                yield canonical(joined)
 
     def small_problem(self) -> SmallProblem:
         size = len(self.taxa)
@@ -160,3 +164,10 @@ class Triplets(Quartets):
 
     name = "triplet"
     description = "weight of the input trees' rooted triplets that the tree displays"
+
+
+def quartet_objective(
+    profile: Profile, weighting: Weighting | None = None, threads: int = 1
+) -> Quartets:
+    """The criterion under its right name."""
+    return (Triplets if profile.rooted else Quartets)(profile, weighting, threads)

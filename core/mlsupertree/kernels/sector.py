@@ -381,7 +381,11 @@ def _extended(array: Any, size: int) -> NDArray[Any]:
 @cython.nogil
 @cython.exceptval(check=False)
 def _attach(
-    state: cython.p_double, c: cython.size_t, mass: cython.double, j: cython.size_t, doubt: cython.double
+    state: cython.p_double,
+    c: cython.size_t,
+    mass: cython.double,
+    j: cython.size_t,
+    doubt: cython.double,
 ) -> cython.double:
     """Joins a clade of lane `c` to a subtree, and returns the quartets of pairing `j` it ends."""
     partner = c ^ (j + 1)

@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from dataclasses import dataclass
+from itertools import count
 from typing import Annotated
 
 import numpy as np
@@ -10,11 +11,13 @@ import numpy as np
 from mlsupertree.criteria.objective import Landscape
 from mlsupertree.options import Option, RunOptions, thread_count
 from mlsupertree.search.exact import MAX_TAXA, Optima
-from mlsupertree.search.joins import Joins, to_joins, to_tree
+from mlsupertree.search.joins import Joins, to_tree
 from mlsupertree.search.monitor import Monitor
 from mlsupertree.search.rounds import Improver
 from mlsupertree.search.starts import add_stepwise, addition_order, conform, constrained
 from mlsupertree.tree import Tree
+
+SKETCH_EFFORT = 0.2  # of a search under another criterion, whose tree is only a start
 
 
 class SearchOptions(RunOptions, total=False):
@@ -101,8 +104,14 @@ def _search(
         criterion.set_guide(None)
         return joins
 
-    offered = [optima[0]] if optima else landscape.starts(thread_count(options))
-    given = [conform(tree, constraint) for tree in offered] or [stepwise()]
+    def sketch(guide: Landscape) -> Tree:
+        quick = options.copy()
+        quick["seed"], quick["effort"] = rng.randint(2**31), SKETCH_EFFORT * options["effort"]
+        return _search(guide, quick, None, constraint, monitor, pool).tree
+
+    offered = iter([optima[0]]) if optima else landscape.starts(thread_count(options), sketch)
+    first = next(offered, None)
+    given = [stepwise() if first is None else conform(first, constraint)]
     if draft is not None:
         given = [conform(draft, None, to_tree(given[0], taxa))]
     if start is not None:
@@ -111,8 +120,13 @@ def _search(
     incumbent = Incumbent(improver)
     for joins in given:
         incumbent.challenge(joins)
-    while not offered and draft is None and incumbent.wants_more():
-        incumbent.challenge(stepwise())
+    more = (
+        (stepwise() for _ in count())
+        if first is None
+        else (conform(t, constraint) for t in offered)
+    )
+    while draft is None and incumbent.wants_more() and (rival := next(more, None)) is not None:
+        incumbent.challenge(rival)
     tree = to_tree(incumbent.finish(), taxa)
     exact = bool(optima or draft)
     return Found(tree, exact, monitor.reason, optima, incumbent.tries, incumbent.hits)

@@ -1,0 +1,161 @@
+"""The species tree of a set of gene trees."""
+
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import numpy as np
+
+from mlsupertree.actions.guides import TreeSearchOptions, read_guides
+from mlsupertree.actions.result import Supertree
+from mlsupertree.analysis.coalescent import branch_quartets, gene_frequencies
+from mlsupertree.analysis.rooting import RootingOptions, check_rooting
+from mlsupertree.criteria.quartets import Quartets, quartet_objective
+from mlsupertree.criteria.weighting import WeightingOptions, choose_weighting
+from mlsupertree.errors import InputError, counted
+from mlsupertree.measures.concordance import Verdict
+from mlsupertree.notes import Notes
+from mlsupertree.options import Option, complete, thread_count
+from mlsupertree.profile import Profile
+from mlsupertree.reading import ReadOptions, TreeInput, read_profile
+from mlsupertree.search.engine import search
+from mlsupertree.search.monitor import Monitor
+from mlsupertree.table import Table
+from mlsupertree.tree import NULL, Tree
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+# Quartets of different species say nothing of a tip's length, and viewers need some number.
+TIP_LENGTH = 1.0
+CONFIDENT = 0.95
+
+
+class SpeciesTreeOptions(
+    WeightingOptions, ReadOptions, TreeSearchOptions, RootingOptions, total=False
+):
+    lengths: Annotated[
+        Literal["auto", "input", "coalescent"],
+        Option(
+            "auto",
+            "The units of the tree's branch lengths: the gene trees' own (input), or coalescent "
+            "units. auto takes the gene trees' own if they have lengths.",
+        ),
+    ]
+
+
+class SpeciesTree(Supertree):
+    """A `Supertree` whose support values are local posterior probabilities."""
+
+    objective: Quartets
+
+    def __init__(
+        self,
+        objective: Quartets,
+        topology: Tree,
+        options: SpeciesTreeOptions,
+        notes: Notes,
+        coalescent: bool,
+    ) -> None:
+        quartets = branch_quartets(objective, topology)
+        frequencies, posteriors = quartets.frequencies, quartets.posteriors
+        is_tip = topology.taxon >= objective.profile.rooted
+        length = np.where(is_tip, TIP_LENGTH, quartets.lengths) if coalescent else None
+        super().__init__(
+            "species-tree",
+            objective,
+            topology,
+            options,
+            notes,
+            support=posteriors[:, 0],
+            length=length,
+        )
+        self.branch_columns.update(
+            {f"q{j + 1}": frequencies[:, j] for j in range(3)},
+            **{f"pp{j + 1}": posteriors[:, j] for j in range(3)},
+            effective_genes=quartets.genes,
+            polytomy_p=quartets.polytomy_p,
+            coalescent_length=quartets.lengths,
+        )
+        resolved = objective.total(objective.genes.resolved)
+        self.source_columns["resolved"] = objective.genes.resolved
+        self.fields.update(
+            weighting=objective.weighting.scheme,
+            length_units="coalescent" if coalescent else "input",
+            resolved=resolved,
+            normalised_score=min(1.0, self.score / resolved) if resolved else None,
+        )
+
+    @property
+    def votes(self) -> Table:
+        """A row for each branch and each gene, with the gene's shares of the three resolutions."""
+        nodes, num_genes = self.branch_nodes, self.profile.num_trees
+        row = np.zeros(self.topology.num_nodes, np.intp)
+        row[nodes] = np.arange(len(nodes))
+        words = ["supporting", "rival_1", "rival_2", "conflicting", "unresolved", "missing_taxa"]
+        codes = np.full((len(nodes), num_genes), len(Verdict), np.uint8)
+        codes[row[self.verdicts.node], self.verdicts.input] = self.verdicts.verdict
+        shares = gene_frequencies(self.objective, self.topology, nodes)
+        return Table(
+            {
+                "branch": np.repeat(np.array(self.branches["branch"], dtype=object), num_genes),
+                "tree": np.tile(np.array(self.profile.names, dtype=object), len(nodes)),
+                "vote": np.array(words, dtype=object)[codes.ravel()],
+                **{f"q{j + 1}": shares[j].ravel() for j in range(3)},
+            }
+        )
+
+    def give_account(self) -> None:
+        super().give_account()
+        say = self.notes.remark
+        if (share := self.fields["normalised_score"]) is not None:
+            say(f"The score is {100 * share:.4g}% of the weight that the gene trees resolve.")
+        if len(support := self.topology.support[self.branch_nodes]):
+            say(
+                f"Labels are local posterior probabilities: {np.sum(support >= CONFIDENT):,} of "
+                f"{counted(len(support), 'branch', 'branches')} reach {CONFIDENT}."
+            )
+        if self.fields["length_units"] == "coalescent":
+            say(
+                "Branch lengths are in coalescent units. The tips' are not estimated, and are "
+                f"written as {TIP_LENGTH:g}."
+            )
+
+
+def species_tree(
+    trees: TreeInput, *, monitor: Monitor | None = None, **given: "Unpack[SpeciesTreeOptions]"
+) -> SpeciesTree:
+    """Finds the species tree that agrees with the greatest weight of the gene trees' quartets.
+
+    With `rooted`, it counts their rooted triplets. Either optimum is a consistent estimate under
+    incomplete lineage sorting. The search is exact for few taxa, and heuristic beyond.
+
+    `trees` is a path, a `Newick` text, a DendroPy or Biopython tree, or a list of these. The
+    options are those of the command. `monitor` can follow the search and stop it.
+    """
+    options, notes = complete(SpeciesTreeOptions, given), Notes()
+    profile = read_profile(trees, options, notes)
+    coalescent = _in_coalescent_units(profile, options)
+    check_rooting(profile, options, has_lengths=True)
+    start, constraint, files = read_guides(profile, options, notes)
+    weighting = choose_weighting(profile, options["weighting"], notes)
+    objective = quartet_objective(profile, weighting, thread_count(options))
+    found = search(objective, options, start=start, constraint=constraint, monitor=monitor)
+
+    result = SpeciesTree(objective, found.tree, options, notes, coalescent)
+    result.files += files
+    result.give_account()
+    result.record_search(found)
+    return result
+
+
+def _in_coalescent_units(profile: Profile, options: SpeciesTreeOptions) -> bool:
+    trees = profile.trees
+    has_lengths = trees.count((trees.length > 0) & (trees.parent != NULL))[
+        profile.weights > 0
+    ].any()
+    if options["lengths"] == "input" and not has_lengths:
+        raise InputError(
+            "no-lengths",
+            "--lengths input needs branch lengths, and the gene trees have none. "
+            "Use --lengths coalescent.",
+        )
+    return options["lengths"] == "coalescent" or not has_lengths

@@ -1,0 +1,15 @@
+from mlsupertree.actions.species_tree import SpeciesTreeOptions, species_tree
+from mlsupertree.cli.command import Command
+from mlsupertree.cli.supertree import TREE_OUTPUTS
+
+COMMAND = Command(
+    species_tree,
+    SpeciesTreeOptions,
+    TREE_OUTPUTS,
+    """Find the species tree that agrees best with the gene trees' quartets.
+
+    TREES are files, folders, or - for standard input. With --rooted, rooted triplets take the place
+    of quartets. The tree goes to standard output as Newick, labelled with local posterior
+    probabilities, and an account of it goes to standard error.
+    """,
+)
