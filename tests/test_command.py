@@ -139,6 +139,17 @@ def test_a_time_limit_is_no_failure(run, long_search):
     assert len(naive.splits(result.stdout)) == 147
 
 
+@pytest.mark.parametrize("name", ["out.txt", "/dev/stdout"])
+def test_a_table_cannot_share_the_file_behind_standard_output(tmp_path, name):
+    with open(tmp_path / "out.txt", "w") as out:
+        command = [*COMMAND, "infer", EXAMPLE, "--sources", name]
+        done = subprocess.run(
+            command, stdout=out, stderr=subprocess.PIPE, cwd=tmp_path, check=False
+        )
+    assert done.returncode == 1
+    assert b"would both write" in done.stderr
+
+
 def test_a_closed_pipe_costs_no_file_and_shows_no_traceback(tmp_path):
     reading, writing = os.pipe()
     os.close(reading)

@@ -74,6 +74,9 @@ class AnnotatedTree:
                 f"No input gives a branch length for {counted(len(guessed), 'taxon', 'taxa')}, "
                 f"so the median of the other tips stands in: {names}."
             )
+        if unmeasured := int(fitted.guessed.sum()) - len(guessed):
+            count = counted(unmeasured, "interior branch", "interior branches")
+            self.notes.remark(f"Length 0 stands for no measurement on {count}.")
         return fitted.length
 
     @property

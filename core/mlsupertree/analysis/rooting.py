@@ -118,5 +118,5 @@ def _midpoint(tree: Tree) -> RootPlace:
 
 def _no_lengths() -> InputError:
     return InputError(
-        "no-lengths", "--midpoint needs branch lengths, and the input trees have none to fit."
+        "no-lengths", "--midpoint needs branch lengths, and the trees given lack them."
     )

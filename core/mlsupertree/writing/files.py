@@ -58,26 +58,38 @@ def check_destinations(
 
     `outputs` maps each option, as the user spelt it, to its path.
     """
-    read = {_identity(path) for path in inputs if path != STANDARD_OUTPUT}
+    read = {_identity(path): path for path in inputs if path != STANDARD_OUTPUT}
     taken: dict[object, str] = {}
     for option, path in outputs.items():
-        if path != STANDARD_OUTPUT and _is_stream(path):
+        if path != STANDARD_OUTPUT and _is_device(path):
             continue
-        identity = path if path == STANDARD_OUTPUT else _identity(path)
+        identity = _standard_output() if path == STANDARD_OUTPUT else _identity(path)
         if identity in taken:
             where = "standard output" if path == STANDARD_OUTPUT else os.fspath(path)
             message = f"{taken[identity]} and {option} would both write to {where}."
             raise OutputError("output-clash", message)
         taken[identity] = option
         if identity in read:
-            message = f"{option} would overwrite the input {os.fspath(path)}."
+            message = f"{option} would overwrite the input {os.fspath(read[identity])}."
             raise OutputError("output-is-input", message)
-        if path != STANDARD_OUTPUT:
+        if path != STANDARD_OUTPUT and not _is_stream(path):
             _check_writable(path)
+
+
+def _standard_output() -> object:
+    """Its identity: the shell may have sent it to a file that has another role too."""
+    if sys.stdout is None:
+        raise _unwritable(STANDARD_OUTPUT, "it is closed")
+    with suppress(OSError):
+        if stat.S_ISREG((status := os.fstat(sys.stdout.fileno())).st_mode):
+            return status.st_dev, status.st_ino
+    return STANDARD_OUTPUT
 
 
 def _check_writable(path: Destination) -> None:
     target = os.path.realpath(path)
+    if not os.fspath(path):
+        raise _unwritable(path, "the name is empty")
     if os.path.isdir(target) or os.fspath(path).endswith(os.sep):
         raise _unwritable(path, "it is a folder")
     if not os.path.isdir(os.path.dirname(target)):
@@ -117,8 +129,11 @@ def _replacing(target: str) -> Iterator[BinaryIO]:
 
 def _is_stream(path: Destination) -> bool:
     """Pipes, devices and open descriptors are written in place: replacing would destroy them."""
-    if os.path.abspath(path).startswith(("/dev/std", "/dev/fd/", "/proc/self/fd/")):
-        return True
+    descriptors = "/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/"
+    return _is_device(path) or os.path.abspath(path).startswith(descriptors)
+
+
+def _is_device(path: Destination) -> bool:
     return os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)
 
 

@@ -32,14 +32,20 @@ def write_table(table: Table, path: Destination, *, delimiter: str = "\t") -> No
 
 
 def _cells(column: Column) -> list[object]:
-    if not isinstance(column, np.ndarray):
-        return [_cell(value) for value in column]
-    return column.tolist() if column.dtype.kind in "iu" else [*map(_cell, column.tolist())]
+    """Each distinct value is spelt once."""
+    if isinstance(column, np.ndarray) and column.dtype.kind in "iu":
+        return column.tolist()
+    if isinstance(column, np.ndarray) and column.dtype.kind == "f":
+        numbers, index = np.unique(column, return_inverse=True)
+        return np.array([*map(_cell, numbers.tolist())], dtype=object)[index].tolist()
+    values = column.tolist() if isinstance(column, np.ndarray) else column
+    spelt = {value: _cell(value) for value in set(values)}
+    return [*map(spelt.__getitem__, values)]
 
 
 def _cell(value: object) -> object:
     if isinstance(value, str):
-        return inert(value)
+        return inert(value.replace("\r", " "))  # Older Pythons would leave it unquoted.
     if isinstance(value, float | np.floating):
         if math.isnan(value):
             return ""
