@@ -65,7 +65,7 @@ class SpeciesTree(Supertree):
             topology,
             options,
             notes,
-            support=posteriors[:, 0],
+            support=posteriors[:, 0].copy(),
             length=length,
         )
         self.branch_columns.update(

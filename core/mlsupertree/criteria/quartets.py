@@ -10,7 +10,7 @@ from itertools import combinations, count
 import numpy as np
 from numpy.typing import NDArray
 
-from mlsupertree.criteria.characters import BRANCHES, SPLITS, STEPS, Ranking, fixed_point
+from mlsupertree.criteria.characters import SPLITS, Ranking, fixed_point
 from mlsupertree.criteria.internode import internode_distances
 from mlsupertree.criteria.objective import Landscape, LocalObjective, SmallProblem, Tuning
 from mlsupertree.criteria.splits import Parsimony
@@ -33,7 +33,7 @@ SKETCHES = 3
 
 
 class Quartets(LocalObjective):
-    """On sparse profiles, ties go to the lower MRP length, and then to the more compact tree."""
+    """On sparse profiles, ties go to the tree that `Parsimony` prefers."""
 
     name = "quartet"
     description = "weight of the input trees' quartets that the tree displays"
@@ -92,20 +92,19 @@ class Quartets(LocalObjective):
         """The quartets take the first layer, which the character kernel then leaves empty."""
         bound = 4 * int(math.fsum(self.genes.resolved * self._grain * self._weights)) + 4
         if self._depth >= SPARSE:
-            return Ranking.of((SPLITS,), (bound, 0, 0), 1)
+            return Ranking((SPLITS,), (1,), 1)
         splits = self._parsimony.splits
-        return Ranking.of((SPLITS, STEPS, BRANCHES), (bound, *splits.bounds[1:]), splits.vote)
+        return Ranking.of((SPLITS, *Parsimony.layers), (bound, *splits.bounds[1:]), splits.vote)
 
     def criterion(self) -> Criterion:
         scale, *breakers = self._ranking.strict
         kernel = QuartetCriterion(self.genes, self._weights, self._grain, 3 * scale, len(self.taxa))
-        if not any(breakers):
+        if not breakers:
             return kernel
-        return Sum(kernel, self._parsimony.splits.criterion(self._tie_breakers))
-
-    def _tie_breakers(self, guide: tuple[float, ...] | None) -> tuple[int, int, int]:
-        _, per_step, per_branch = self._ranking.strict
-        return (0, 0, 0) if guide == () else (0, per_step, per_branch)
+        ties = self._parsimony.splits.criterion(
+            lambda guide: (0, *(level * (guide is None) for level in breakers))
+        )
+        return Sum(kernel, ties)
 
     @cached_property
     def tuning(self) -> Tuning:
