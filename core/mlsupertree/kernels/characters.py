@@ -202,7 +202,7 @@ class CharacterCriterion(Criterion):
 
     def load_trust(self, trust: Longs) -> None:
         self.trust[: trust.shape[0]] = trust
-        self.has_trust = np.any(trust)
+        self.has_trust = bool(np.any(trust))
 
     def load_matrix(self, side_0: WordTable, side_1: WordTable) -> None:
         """Takes the characters as packed rows, one per leaf."""
