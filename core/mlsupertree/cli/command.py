@@ -40,7 +40,7 @@ class Command(Generic[Result]):
     The first of the `outputs` is the main one: name it "output", and it goes to standard output
     unless `-o` is given. `argument` names the positional inputs, if there are any. `required`
     holds the action's other parameters that have no default. An action with a `monitor`
-    parameter gets a progress bar, and is stopped gently by Ctrl-C.
+    parameter is stopped gently by Ctrl-C, and one that searches gets a progress bar.
     """
 
     action: Callable[..., Result]
@@ -90,7 +90,7 @@ class Command(Generic[Result]):
                 if output.check:
                     output.check(path)
             monitored = "monitor" in inspect.signature(self.action).parameters
-            with watching(monitored, quiet) as monitor:
+            with watching(monitored, bar="time_limit" in kinds and not quiet) as monitor:
                 result = self.action(*inputs, **options, **monitor)
                 # Files first: a reader that closes the pipe early must not cost them.
                 for output, path in sorted(wanted, key=lambda item: item[1] == STANDARD_OUTPUT):

@@ -8,14 +8,19 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
+from contextlib import contextmanager, nullcontext
 
 import click
 
 from mlsupertree.errors import SupertreeError
 from mlsupertree.notes import logger
 from mlsupertree.search.monitor import Monitor
+
+_BAR_DELAY, _BAR_INTERVAL = 0.7, 0.2  # seconds
+
+
+def _on_terminal() -> bool:
+    return sys.stderr is not None and sys.stderr.isatty()
 
 
 class _Messages(logging.Handler):
@@ -28,7 +33,7 @@ def _say(message: str) -> None:
     # Names come from users' files, and must not carry escape codes to the terminal.
     if not message.isprintable():
         message = "".join(c if c.isprintable() or c in "\n\t" else repr(c)[1:-1] for c in message)
-    click.echo(("\r\x1b[K" if sys.stderr.isatty() else "") + message, err=True)
+    click.echo(("\r\x1b[K" if _on_terminal() else "") + message, err=True)
 
 
 @contextmanager
@@ -51,14 +56,13 @@ def reporting(quiet: bool) -> Iterator[None]:
 
 
 @contextmanager
-def watching(monitored: bool, quiet: bool) -> Iterator[dict[str, Monitor]]:
+def watching(monitored: bool, *, bar: bool) -> Iterator[dict[str, Monitor]]:
     """Gives the keyword that lets an action be followed and stopped, if it takes one.
 
     During a search, the first Ctrl-C or SIGTERM asks for the best tree so far. At any other time,
     or a second time, it ends the run. Either way the exit status is 128 plus the signal's number.
     """
-    bar = _ProgressBar() if monitored and not quiet and sys.stderr.isatty() else None
-    monitor = _SearchMonitor(bar)
+    monitor = _SearchMonitor(bar and _on_terminal())
     received: list[int] = []
 
     def answer(number: int, _frame: object) -> None:
@@ -80,8 +84,6 @@ def watching(monitored: bool, quiet: bool) -> Iterator[dict[str, Monitor]]:
     finally:
         for number, handler in previous.items():
             signal.signal(number, handler)
-        if bar:
-            bar.close()
     if received:
         sys.exit(128 + received[0])
 
@@ -89,37 +91,45 @@ def watching(monitored: bool, quiet: bool) -> Iterator[dict[str, Monitor]]:
 class _SearchMonitor(Monitor):
     """Knows whether a search has begun, and so whether stopping it will yield a tree."""
 
-    started = False
+    def __init__(self, bar: bool) -> None:
+        super().__init__()
+        self.started = False
+        self._bar = bar
+        self._share = 0.0
+
+    def progress(self, share: float) -> None:
+        self._share = min(share, 1.0)
 
     @contextmanager
     def limited(self, seconds: float | None) -> Iterator[None]:
         self.started = True
-        with super().limited(seconds):
+        with super().limited(seconds), self._drawing(seconds) if self._bar else nullcontext():
             yield
 
+    @contextmanager
+    def _drawing(self, seconds: float | None) -> Iterator[None]:
+        """Redraws the bar by the clock, for one step of a large search can take many seconds."""
+        began, done = time.monotonic(), threading.Event()
 
-class _ProgressBar:
-    """Appears only once a run has lasted long enough to need it."""
-
-    DELAY = 0.7
-
-    def __init__(self) -> None:
-        self._since = time.monotonic()
-        self._bar: Any = None
-
-    def __call__(self, share: float) -> None:
-        if self._bar is None:
-            if time.monotonic() - self._since < self.DELAY or share >= 1:
+        def draw() -> None:
+            if done.wait(_BAR_DELAY):
                 return
             from tqdm import tqdm
 
-            layout = "Searching {percentage:3.0f}%|{bar}| {elapsed}"
-            self._bar = tqdm(total=1, initial=share, leave=False, miniters=0, bar_format=layout)
-        self._bar.update(share - self._bar.n)
-        if share >= 1:
-            self.close()
+            layout = "Searching {percentage:3.0f}%|{bar}| {desc}"
+            with tqdm(total=1, leave=False, bar_format=layout) as bar:
+                while not done.is_set():
+                    elapsed = time.monotonic() - began
+                    bar.n = max(self._share, min(elapsed / seconds, 1) if seconds else 0)
+                    bar.set_description_str(tqdm.format_interval(elapsed))
+                    done.wait(_BAR_INTERVAL)
 
-    def close(self) -> None:
-        if self._bar is not None:
-            self._bar.close()
-        self._bar = None
+        drawer = threading.Thread(target=draw, daemon=True)
+        self._bar, self._share = False, 0  # A search within this one draws no bar of its own.
+        drawer.start()
+        try:
+            yield
+        finally:
+            done.set()
+            drawer.join()
+            self._bar = True
