@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import os
 import signal
 import sys
 import threading
@@ -70,6 +71,8 @@ def watching(monitored: bool, *, bar: bool) -> Iterator[dict[str, Monitor]]:
         monitor.stop("interrupted" if number == signal.SIGINT else "terminated")
         if len(received) > 1 or not monitor.started:
             raise KeyboardInterrupt
+        if _on_terminal():  # Unbuffered, for the signal may have cut into another write.
+            os.write(2, b"\r\x1b[KStopping with the best tree so far. Ctrl-C again abandons it.\n")
 
     previous = {}
     if threading.current_thread() is threading.main_thread():
