@@ -50,7 +50,13 @@ CASES = {
     # matrices, checks and pictures
     # likelihood and resampling
     # rearrangement distances
+    "spr-rooted": "infer small.nwk --metric spr --rooted",
+    "spr-extended": "infer small.nwk --metric spr --extended-trees x.nwk",
+    "tbr-many": "score many.nwk --tree many-true.nwk --metric tbr",
+    "nni-ladder": "score ladders.nwk --tree ladder.nwk --metric nni",
     # sequences and simulation
+    "simulate-coalescent": "simulate --taxa 1000 --count 10000",
+    "simulate-exponential": "simulate --taxa 200 --count 10000 --model exponential --beta 3",
 }
 
 

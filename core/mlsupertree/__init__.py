@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from mlsupertree.actions.infer import infer as infer
     from mlsupertree.actions.result import Supertree as Supertree
     from mlsupertree.actions.score import score as score
+    from mlsupertree.actions.simulate import Simulation as Simulation
+    from mlsupertree.actions.simulate import simulate as simulate
     from mlsupertree.actions.species_tree import SpeciesTree as SpeciesTree
     from mlsupertree.actions.species_tree import species_tree as species_tree
     from mlsupertree.errors import InputError as InputError
@@ -34,6 +36,7 @@ _MODULES = {
     "OptionError": "errors",
     "OutputError": "errors",
     "SpeciesTree": "actions.species_tree",
+    "Simulation": "actions.simulate",
     "Supertree": "actions.result",
     "SupertreeError": "errors",
     "Table": "table",
@@ -41,6 +44,7 @@ _MODULES = {
     "gene_trees": "actions.gene_trees",
     "infer": "actions.infer",
     "score": "actions.score",
+    "simulate": "actions.simulate",
     "species_tree": "actions.species_tree",
 }
 

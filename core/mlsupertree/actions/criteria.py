@@ -1,14 +1,14 @@
 """From `--criterion` and `--metric` to an objective. Each is loaded only when chosen."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from importlib import import_module
-from typing import Annotated, Literal, TypedDict
+from typing import Annotated, Any, Literal, TypedDict, cast
 
 from mlsupertree.criteria.objective import Objective
 from mlsupertree.errors import OptionError
 from mlsupertree.notes import Notes
-from mlsupertree.options import Option
+from mlsupertree.options import Option, thread_count
 from mlsupertree.profile import Profile
 from mlsupertree.reading import ReadOptions, TreeInput, read_profile
 
@@ -23,8 +23,26 @@ class CriterionOptions(TypedDict, total=False):
         ),
     ]
     metric: Annotated[
-        Literal["rf", "quartet", "triplet"],
+        Literal["rf", "quartet", "triplet", "nni", "spr", "tbr"],
         Option("rf", "The distance between trees that the ml criterion sums."),
+    ]
+    distance_effort: Annotated[
+        int,
+        Option(
+            1_000_000,
+            "Steps allowed in each search for an NNI, SPR or TBR distance. Past them, the distance "
+            "is given as a lower and an upper bound.",
+            0,
+            10**15,
+            "STEPS",
+        ),
+    ]
+
+
+class ExtendOptions(TypedDict, total=False):
+    extend: Annotated[
+        bool,
+        Option(False, "Complete each input to all taxa, at its SPR or TBR distance from the tree."),
     ]
 
 
@@ -36,6 +54,7 @@ class Method:
     objective: str
     multi_copy: bool = False  # whether it takes several tips of one taxon as they are
     rooted: bool = False  # whether it always takes the inputs as rooted
+    settings: Mapping[str, Any] = field(default_factory=dict)  # for the objective
 
     def read(self, trees: TreeInput, options: ReadOptions, notes: Notes, **how: bool) -> Profile:
         if self.rooted:
@@ -44,7 +63,7 @@ class Method:
 
     def build(self, profile: Profile) -> Objective:
         module = import_module(f"mlsupertree.criteria.{self.module}")
-        return getattr(module, self.objective)(profile)
+        return getattr(module, self.objective)(profile, **self.settings)
 
 
 # By metric for the ml criterion, and otherwise by criterion.
@@ -52,9 +71,13 @@ METHODS: Mapping[str, Method] = {
     "rf": Method("splits", "RobinsonFoulds"),
     "quartet": Method("quartets", "quartet_objective", multi_copy=True),
     "triplet": Method("quartets", "quartet_objective", multi_copy=True, rooted=True),
+    "nni": Method("rearrangements", "NNI"),
+    "spr": Method("rearrangements", "SPR"),
+    "tbr": Method("rearrangements", "TBR"),
     "mrp": Method("splits", "Parsimony"),
     "mrl": Method("mrl", "MatrixLikelihood"),
 }
+REARRANGEMENTS = ("nni", "spr", "tbr")
 
 
 def chosen_method(options: CriterionOptions) -> Method:
@@ -62,4 +85,15 @@ def chosen_method(options: CriterionOptions) -> Method:
     if criterion != "ml" and metric != "rf":
         message = f"--metric {metric} belongs to --criterion ml, and not to {criterion}."
         raise OptionError("metric-without-ml", message)
+    if options.get("extend") and metric not in ("spr", "tbr"):
+        message = "Extended trees need --metric spr or tbr: only those keep their distances."
+        raise OptionError("extend-without-spr", message)
+    if metric in REARRANGEMENTS:
+        given = cast(Mapping[str, Any], options)
+        settings = {
+            "distance_effort": options["distance_effort"],
+            "effort": given.get("effort", 1.0),
+            "threads": thread_count({"threads": given.get("threads", 0)}),
+        }
+        return replace(METHODS[metric], settings=settings)
     return METHODS[metric if criterion == "ml" else criterion]

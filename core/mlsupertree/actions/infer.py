@@ -2,7 +2,12 @@
 
 from typing import TYPE_CHECKING
 
-from mlsupertree.actions.criteria import CriterionOptions, chosen_method
+from mlsupertree.actions.criteria import (
+    REARRANGEMENTS,
+    CriterionOptions,
+    ExtendOptions,
+    chosen_method,
+)
 from mlsupertree.actions.guides import TreeSearchOptions, read_guides
 from mlsupertree.actions.result import Supertree
 from mlsupertree.analysis.rooting import RootingOptions, check_rooting
@@ -16,7 +21,9 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 
-class InferOptions(CriterionOptions, ReadOptions, TreeSearchOptions, RootingOptions, total=False):
+class InferOptions(
+    CriterionOptions, ExtendOptions, ReadOptions, TreeSearchOptions, RootingOptions, total=False
+):
     pass
 
 
@@ -44,4 +51,8 @@ def infer(
     result.files += files
     result.give_account()
     result.record_search(found)
+    if options["metric"] in REARRANGEMENTS:
+        from mlsupertree.actions.rearrangements import add_distances
+
+        add_distances(result)
     return result

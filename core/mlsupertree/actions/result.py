@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 from mlsupertree.analysis.annotated import AnnotatedTree
 from mlsupertree.criteria.objective import Objective
-from mlsupertree.errors import counted
+from mlsupertree.errors import OptionError, counted
 from mlsupertree.notes import Notes
 from mlsupertree.profile import Source
-from mlsupertree.tree import Tree
+from mlsupertree.tree import Forest, Tree
 from mlsupertree.writing.files import Destination, write_text
-from mlsupertree.writing.newick import newick
+from mlsupertree.writing.newick import newick, newick_lines
 from mlsupertree.writing.summary import build_summary, write_summary
 from mlsupertree.writing.tables import write_table
 
@@ -37,6 +37,7 @@ class Supertree(AnnotatedTree):
         super().__init__(objective, topology, options, notes, **values)
         self.command = command
         self.files: list[Source] = list(self.profile.sources)
+        self.extended_trees: Forest | None = None  # with the option `extend`
 
     def __repr__(self) -> str:
         return (
@@ -97,6 +98,12 @@ class Supertree(AnnotatedTree):
 
     def write_votes(self, path: Destination) -> None:
         write_table(self.votes, path)
+
+    def write_extended_trees(self, path: Destination) -> None:
+        """Writes each input, completed to all taxa, on a line of its own."""
+        if self.extended_trees is None:
+            raise OptionError("not-extended", "Extended trees need the option extend=True.")
+        write_text(path, newick_lines(self.extended_trees))
 
     def record_search(self, found: Found) -> None:
         """Says how the tree was found."""

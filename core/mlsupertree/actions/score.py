@@ -6,7 +6,12 @@ from typing import TYPE_CHECKING, Annotated
 import numpy as np
 
 from mlsupertree import surgery
-from mlsupertree.actions.criteria import CriterionOptions, chosen_method
+from mlsupertree.actions.criteria import (
+    REARRANGEMENTS,
+    CriterionOptions,
+    ExtendOptions,
+    chosen_method,
+)
 from mlsupertree.actions.result import Supertree
 from mlsupertree.analysis.rooting import RootingOptions, check_rooting
 from mlsupertree.errors import InputError, counted, listed
@@ -20,7 +25,7 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 
-class ScoreOptions(CriterionOptions, ReadOptions, RootingOptions, total=False):
+class ScoreOptions(CriterionOptions, ExtendOptions, ReadOptions, RootingOptions, total=False):
     keep_lengths: Annotated[
         bool, Option(False, "Keep the tree's own branch lengths, and fit none to the inputs.")
     ]
@@ -43,6 +48,10 @@ def score(trees: TreeInput, tree: TreeInput, **given: "Unpack[ScoreOptions]") ->
     result = Supertree("score", method.build(profile), topology, options, notes, length=length)
     result.files += read.sources
     result.give_account()
+    if options["metric"] in REARRANGEMENTS:
+        from mlsupertree.actions.rearrangements import add_distances
+
+        add_distances(result)
     if topology.num_nodes < 2 * len(topology.taxa) - 2:
         notes.remark("The tree has polytomies, and is scored as it stands.")
     return result

@@ -24,6 +24,7 @@ COMMANDS: tuple[str, ...] = (
     # matrices and checks
     # sequences and simulation
     "gene-trees",
+    "simulate",
 )
 
 

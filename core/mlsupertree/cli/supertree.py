@@ -30,3 +30,10 @@ TREE_OUTPUTS: tuple[Output[Supertree], ...] = (
         "FILE.tsv",
     ),
 )
+
+EXTENDED_TREES = Output(
+    "extended_trees",
+    "Write each input completed to all taxa. Implies --extend.",
+    Supertree.write_extended_trees,
+    implies={"extend": True},
+)

@@ -59,6 +59,7 @@ class Rearranger:
     clades: Words
     seen: Words
     round: Word
+    limit: cython.longlong
     target: Hung
     # The best way found: so many single moves, then a rooted agreement forest from this taxon.
     depth: cython.int
@@ -87,13 +88,13 @@ class Rearranger:
         end: cython.int,
         out: LongTable,
     ) -> None:
-        """Writes the lower and upper bound of pairs `begin` to `end` of two canonical forests.
+        """Writes the bounds, and the steps taken, for pairs `begin` to `end` of two forests.
 
-        The trees of a pair have the same taxa, and the first is binary.
+        The trees of a pair are canonical and have the same taxa, and the first is binary.
         """
         with cython.nogil:
             for pair in range(begin, end):
-                out[0, pair] = out[1, pair] = 0
+                out[0, pair] = out[1, pair] = out[2, pair] = self.pieces.work = 0
                 if start[pair + 1] - start[pair] < 6:
                     continue
                 source = self.load(SOURCE, parent, taxon, start[pair], start[pair + 1])
@@ -101,7 +102,11 @@ class Rearranger:
                     TARGET, other_parent, other_taxon, other_start[pair], other_start[pair + 1]
                 )
                 bounds = self.distance(source)
-                out[0, pair], out[1, pair] = bounds.lower, bounds.upper
+                out[0, pair], out[1, pair], out[2, pair] = (
+                    bounds.lower,
+                    bounds.upper,
+                    self.pieces.work,
+                )
 
     def explain(
         self, parent: ConstInts, taxon: ConstInts, other_parent: ConstInts, other_taxon: ConstInts
@@ -237,7 +242,8 @@ class Rearranger:
         if entry[0] != cython.cast(cython.longlong, key):
             bounds = self.unrooted(source)
             entry[0], entry[1], entry[2] = key, bounds.lower, bounds.upper
-        bounds.lower, bounds.upper = entry[1], entry[2]
+            entry[3] = self.pieces.work
+        bounds.lower, bounds.upper, self.pieces.work = entry[1], entry[2], entry[3]
         return bounds
 
     @cython.cfunc
@@ -276,9 +282,9 @@ class Rearranger:
             return bounds
         bounds.lower = self.pieces.compare(source, self.target, TBR).lower
         self.survey(SOURCE, source)
-        self.pieces.work = 0
+        self.limit = self.pieces.work + self.pieces.effort
         for node in range(source.size - 1):
-            if bounds.lower == bounds.upper or self.pieces.work > self.pieces.effort:
+            if bounds.lower == bounds.upper or self.pieces.work > self.limit:
                 return bounds
             # One leaf of each common subtree: its first.
             first = self.starts[SOURCE, node]
@@ -302,7 +308,7 @@ class Rearranger:
     @cython.exceptval(check=False)
     def within(self, level: cython.int, tree: Hung, budget: cython.int) -> cython.int:
         """Whether so many moves lead from the tree at this level to the target."""
-        if self.pieces.work > self.pieces.effort:
+        if self.pieces.work > self.limit:
             return GAVE_UP
         key = self.fingerprint(tree)
         entry = key & (TABLE_SIZE - 1)

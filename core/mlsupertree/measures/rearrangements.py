@@ -16,7 +16,7 @@ from mlsupertree.tree import ROOT, Forest, Tree
 Metric = Literal["nni", "spr", "tbr"]
 
 DEFAULT_EFFORT: Final = 1_000_000
-BATCHES_PER_THREAD: Final = 64
+BATCH_NODES: Final = 2_000  # Between batches, threads even out their loads and Ctrl-C is heard.
 
 
 class Bounds(NamedTuple):
@@ -38,10 +38,11 @@ class Ruler:
     """
 
     def __init__(self, metric: Metric, inputs: Forest, effort: int, threads: int = 1) -> None:
-        moves = "rooted-spr" if metric == "spr" and inputs.taxa[0] == ROOT else metric
+        self.moves = "rooted-spr" if metric == "spr" and inputs.taxa[0] == ROOT else metric
         capacity = max(int(inputs.num_tips.max()), 4)
+        self.steps = 0  # so far, counting again those that memory saved
         self.kernels = [
-            Rearranger(moves, capacity, len(inputs.taxa), effort)
+            Rearranger(self.moves, capacity, len(inputs.taxa), effort)
             for _ in range(min(threads, len(inputs)))
         ]
 
@@ -52,9 +53,9 @@ class Ruler:
         """
         pruned = pruned_to(tree, inputs)
         arrays = pruned.start, pruned.parent, pruned.taxon, inputs.start, inputs.parent
-        out = np.empty((2, len(inputs)), np.int64)
-        size = -(-len(inputs) // (BATCHES_PER_THREAD * len(self.kernels)))
-        batches = list(range(0, len(inputs), max(size, 1)))
+        out = np.empty((3, len(inputs)), np.int64)
+        size = max(BATCH_NODES * len(inputs) // len(pruned.parent), 1)
+        batches = list(range(0, len(inputs), size))
 
         def work(kernel: Rearranger) -> None:
             while True:
@@ -64,7 +65,7 @@ class Ruler:
                     return
                 kernel.measure(*arrays, inputs.taxon, begin, min(begin + size, len(inputs)), out)
 
-        if len(self.kernels) == 1:
+        if min(len(self.kernels), len(batches)) == 1:
             work(self.kernels[0])
         else:
             with ThreadPoolExecutor(len(self.kernels)) as pool:
@@ -72,6 +73,7 @@ class Ruler:
                     list(pool.map(work, self.kernels))
                 finally:
                     batches.clear()
+        self.steps += int(out[2].sum())
         return Bounds(out[0], out[1])
 
 

@@ -1,0 +1,103 @@
+"""Random trees: Yule species trees, coalescent gene trees, and exponential error."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mlsupertree import surgery
+from mlsupertree.criteria.exponential import draw_trees
+from mlsupertree.jobs import job_seed
+from mlsupertree.kernels import coalescent, joining
+from mlsupertree.tree import NULL, Forest, Tree
+
+
+def yule_tree(num_taxa: int, seed: int) -> Tree:
+    """A rooted, ultrametric pure-birth tree of rate 1, whose mean branch length is about 1/2."""
+    rng = np.random.RandomState(seed)
+    counts = np.arange(num_taxa, 1, -1)
+    height = np.concatenate([np.zeros(num_taxa), np.cumsum(rng.exponential(1 / counts))])
+    above = np.full(2 * num_taxa - 1, NULL, np.int32)
+    lineages = list(range(num_taxa))
+    pairs = zip(rng.randint(counts).tolist(), rng.randint(counts - 1).tolist(), strict=True)
+    for node, (one, other) in enumerate(pairs, num_taxa):
+        above[lineages[one]] = node
+        lineages[one] = lineages[-1]
+        lineages.pop()
+        above[lineages[other]] = lineages[other] = node
+    place = joining.postorder(above)
+    order = np.argsort(place)
+    parent = np.append(place[above[order[:-1]]], NULL).astype(np.int32)
+    taxon = np.where(order < num_taxa, order, NULL).astype(np.int32)
+    length = np.append((height[above] - height)[order[:-1]], np.nan)
+    taxa = tuple(f"t{number:0{len(str(num_taxa))}}" for number in range(1, num_taxa + 1))
+    tree = Tree(taxa, parent, taxon, length, np.full(len(parent), np.nan))
+    return surgery.canonical(tree, keep_root=True)
+
+
+def coalescent_trees(species: Tree, held: NDArray[np.bool_], seed: int) -> Forest:
+    """A rooted gene tree for each row of `held`, which marks one or more of the taxa.
+
+    `species` is rooted, with lengths in coalescent units.
+    """
+    start = np.append(0, np.cumsum(2 * held.sum(axis=1, dtype=np.int64) - 1))
+    parent, taxon = np.empty(start[-1], np.int32), np.empty(start[-1], np.int32)
+    length, marks = np.empty(start[-1]), held.ravel().view(np.uint8)
+    coalescent.coalesce(
+        species.parent, species.taxon, species.length, marks, seed, start, parent, taxon, length
+    )
+    return Forest(species.taxa, start, parent, taxon, length, np.full(start[-1], np.nan))
+
+
+def restrictions(tree: Tree, held: NDArray[np.bool_]) -> Forest:
+    """The canonical tree on the taxa that each row of `held` marks."""
+    taxon = np.nonzero(held)[1].astype(np.int32)
+    start, nothing = np.append(0, np.cumsum(held.sum(axis=1, dtype=np.int64))), np.empty(0)
+    lists = Forest(tree.taxa, start, taxon, taxon, nothing, nothing)  # Only its tips are read.
+    return surgery.canonical(surgery.induced(tree, lists).trees)
+
+
+def with_error(centres: Forest, beta: float, seed: int) -> Forest:
+    """A draw from the exponential model around each canonical binary tree."""
+    kinds = topologies(centres)
+    draws = [
+        draw_trees(centres[first], beta, count, job_seed(seed, first))
+        for first, count in zip(kinds.first.tolist(), kinds.counts.tolist(), strict=True)
+    ]
+    return joined(draws).take(np.argsort(np.argsort(kinds.kind, kind="stable")))
+
+
+class Topologies(NamedTuple):
+    """The kind of each tree; and of each kind, its first tree and its number of trees."""
+
+    kind: NDArray[np.intp]
+    first: NDArray[np.intp]
+    counts: NDArray[np.intp]
+
+
+def topologies(trees: Forest) -> Topologies:
+    """Tells canonical trees apart, by a 64-bit hash."""
+    sizes = np.diff(trees.start)
+    position = np.arange(trees.start[-1]) - np.repeat(trees.start[:-1], sizes)
+    mixed = np.ones(len(position), np.uint64)
+    for column in position, trees.parent, trees.taxon:
+        mixed = (mixed + column.astype(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
+        mixed ^= mixed >> np.uint64(29)
+        mixed *= np.uint64(0xBF58476D1CE4E5B9)
+    keys = np.add.reduceat(mixed ^ (mixed >> np.uint64(32)), trees.start[:-1])
+    _, first, kind, count = np.unique(keys, True, True, True)
+    return Topologies(kind, first, count)
+
+
+def joined(forests: list[Forest]) -> Forest:
+    """The trees of one or more forests that share their taxa."""
+    if len(forests) == 1:
+        return forests[0]
+    sizes = np.concatenate([np.diff(forest.start) for forest in forests])
+    parent, taxon, length, support = (
+        np.concatenate([getattr(forest, column) for forest in forests])
+        for column in ("parent", "taxon", "length", "support")
+    )
+    return Forest(forests[0].taxa, np.append(0, np.cumsum(sizes)), parent, taxon, length, support)
