@@ -6,7 +6,7 @@ from typing import Any
 
 import cython
 import numpy as np
-from cython.cimports.libc.math import NAN, isfinite
+from cython.cimports.libc.math import NAN, floor, isfinite
 from cython.cimports.libc.string import memcmp
 from cython.cimports.mlsupertree.kernels.types import ConstBytes, Doubles, Ints, Word
 from numpy.typing import NDArray
@@ -128,6 +128,7 @@ class Scanner:
             raise
 
     @cython.cfunc
+    @cython.exceptval(-1, check=False)
     def tree(self, i: cython.longlong) -> cython.longlong:
         first: cython.longlong = self.size
         depth: cython.longlong = 0
@@ -189,6 +190,7 @@ class Scanner:
 
     @cython.cfunc
     @cython.inline
+    @cython.exceptval(-1, check=False)
     def add(self, label: cython.int) -> cython.int:
         if self.size == self.parent.shape[0]:
             self.reserve(self.size + 1)
@@ -200,6 +202,7 @@ class Scanner:
 
     @cython.cfunc
     @cython.inline
+    @cython.exceptval(-1, check=False)
     def skip(self, i: cython.longlong) -> cython.longlong:
         """Past blanks and comments."""
         while True:
@@ -211,6 +214,7 @@ class Scanner:
                 return i
 
     @cython.ccall
+    @cython.exceptval(-1, check=False)
     def comment(self, start: cython.longlong) -> cython.longlong:
         """Past the comment that opens at `start`. Comments nest."""
         depth: cython.longlong = 0
@@ -238,6 +242,7 @@ class Scanner:
         return i
 
     @cython.cfunc
+    @cython.exceptval(-1, check=False)
     def name(self, start: cython.longlong) -> cython.longlong:
         """Past a label: quoted, or words on one line."""
         quote = self.at(start)
@@ -259,6 +264,7 @@ class Scanner:
         return stop
 
     @cython.cfunc
+    @cython.exceptval(-1, check=False)
     def branch(
         self, i: cython.longlong, interior: cython.bint, root: cython.bint
     ) -> cython.longlong:
@@ -307,6 +313,7 @@ class Scanner:
         return i
 
     @cython.cfunc
+    @cython.exceptval(-1, check=False)
     def measure(self, start: cython.longlong) -> cython.longlong:
         i = self.decimal(start)
         if i == start or (CLASS[self.at(i)] == LETTER and not self.is_mark(i)):
@@ -314,18 +321,19 @@ class Scanner:
             if self.text[start:i].lstrip(b"+-").lower() in (b"nan", b"na", b"inf", b"infinity"):
                 return i
             raise Fault("length", start)
-        if self.at(i) == ord(",") and i - start < 5 and self.text[start:i].lstrip(b"-").isdigit():
-            whole = self.number
+        whole = self.number
+        if self.at(i) == ord(",") and whole == floor(whole) and b"." not in self.text[start:i]:
             stop = self.decimal(i + 1)
-            follows = self.at(stop) == ord(",") or self.at(stop) == ord(")")
+            follows: cython.bint = self.at(stop) == ord(",") or self.at(stop) == ord(")")
             if stop > i + 1 and follows:
                 raise Fault("decimal-comma", start)
-            self.number = whole
-        if isfinite(self.number):
-            self.length[self.size - 1] = self.number
+        if isfinite(whole):
+            self.length[self.size - 1] = whole
         return i
 
     @cython.cfunc
+    @cython.cdivision(True)
+    @cython.exceptval(-1, check=False)
     def decimal(self, start: cython.longlong) -> cython.longlong:
         """Past the number at `start`, if there is one, which goes to `number`."""
         digits: Word = 0
@@ -337,7 +345,7 @@ class Scanner:
         while True:
             byte = self.at(i)
             if ord("0") <= byte <= ord("9"):
-                if digits < 1_000_000_000_000_000_000:
+                if digits >> 60 == 0:  # There is room for another.
                     digits = digits * 10 + (byte - ord("0"))
                     exponent -= point
                 else:
@@ -350,25 +358,30 @@ class Scanner:
         if i - first == point:
             return start
         if self.at(i) | 32 == ord("e"):
-            j = i + 1 + (self.at(i + 1) == ord("-") or self.at(i + 1) == ord("+"))
+            j: cython.longlong = i + 1 + (self.at(i + 1) == ord("-") or self.at(i + 1) == ord("+"))
             negative: cython.bint = self.at(i + 1) == ord("-")
             while ord("0") <= self.at(j) <= ord("9"):
-                power = min(power * 10 + self.at(j) - ord("0"), 1_000_000_000_000)
+                power = min(power * 10 + self.at(j) - ord("0"), 100_000_000)
                 j += 1
                 i = j
             exponent += -power if negative else power
+        if digits >> 53 == 0 and -23 < exponent <= 0:  # Both are exact as doubles.
+            exact: cython.double = digits / cython.cast(cython.double, POWER[-exponent])
+            self.number = -exact if self.at(start) == ord("-") else exact
+            return i
         if -28 < exponent < 28 and cython.sizeof(cython.longdouble) > 8:
             wide: cython.longdouble = digits
             wide = wide * POWER[exponent] if exponent >= 0 else wide / POWER[-exponent]
             rounded: cython.double = cython.cast(cython.double, wide)
             # Rounding twice is safe except near the midpoint of two doubles.
-            if cython.cast(cython.double, wide + (wide - rounded) / 16) == rounded:
+            if cython.cast(cython.double, wide + (wide - rounded) * 0.0625) == rounded:
                 self.number = -rounded if self.at(start) == ord("-") else rounded
                 return i
         self.number = float(self.text[start:i])
         return i
 
     @cython.cfunc
+    @cython.exceptval(-1, check=False)
     def caption(self, start: cython.longlong, stop: cython.longlong) -> cython.int:
         """Reads an interior node's label, such as `95`, `'95:Aves'` or `'[pp1=0.9]'`."""
         if self.at(start) == ord("'") or self.at(start) == ord('"'):
@@ -380,6 +393,7 @@ class Scanner:
         return 0
 
     @cython.cfunc
+    @cython.exceptval(-1, check=False)
     def offer(
         self, i: cython.longlong, stop: cython.longlong, rank: cython.int, kind: cython.int
     ) -> cython.int:
@@ -394,7 +408,7 @@ class Scanner:
         while True:
             while i < stop and (CLASS[self.at(i)] == SPACE or self.at(i) == ord('"')):
                 i += 1
-            past = self.decimal(i)
+            past: cython.longlong = self.decimal(i)
             last = NAN
             if past > i:
                 numeric = True
@@ -422,6 +436,7 @@ class Scanner:
         return True
 
     @cython.cfunc
+    @cython.exceptval(-1, check=False)
     def annotations(self, i: cython.longlong, stop: cython.longlong) -> cython.int:
         """Reads a comment's text: a bare number, or `key=value` pairs."""
         key: bytes
@@ -455,11 +470,13 @@ class Scanner:
 
     @cython.cfunc
     @cython.inline
+    @cython.exceptval(-1, check=False)
     def holds(self, start: cython.longlong, text: bytes) -> cython.bint:
         chars = cython.cast(cython.p_char, text)
         return bool(memcmp(cython.address(self.data[start]), chars, len(text)) == 0)
 
     @cython.cfunc
+    @cython.exceptval(-1, check=False)
     def intern(self, start: cython.longlong, stop: cython.longlong) -> cython.int:
         known: bytes
         mask: Word = self.slots.shape[0] - 1

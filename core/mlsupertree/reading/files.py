@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import hashlib
 import io
 import os
@@ -76,6 +77,7 @@ def load(origin: PathLike | IO[Any], role: str, name: str | None = None) -> Load
     # Only the last part of a path is recorded, for the rest often names the user.
     source = Source(role, os.path.basename(name), hashlib.sha256(raw).hexdigest())
     data = raw if _is_plain(raw) else _decoded(_decompressed(raw, name), name)
+    data = data.removeprefix(codecs.BOM_UTF8)
     if b"\r" in data:
         # A file converted to Windows line ends twice has two carriage returns in each.
         data = data.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
@@ -99,8 +101,8 @@ def _natural(path: Path) -> tuple[list[str | int], str]:
 
 
 def _is_plain(data: bytes) -> bool:
-    """ASCII needs no library, and a small run saves importing two."""
-    return data.isascii() and b"\0" not in data
+    """Whether it is UTF-8 already, which the decoder would now and then take for Windows-1252."""
+    return b"\0" not in data and (data.isascii() or data.decode(errors="ignore").encode() == data)
 
 
 def _read(stream: IO[Any], name: str) -> bytes:

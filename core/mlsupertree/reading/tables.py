@@ -20,6 +20,9 @@ from mlsupertree.reading.names import name_key, unquoted
 
 TableInput = files.PathLike | Mapping[str, Any] | Iterable[Any]
 
+DELIMITERS = "\t=;,"
+BLANKS = " "
+
 _WORD = re.compile(r"""'(?:[^']|'')*'(?!\S)|"[^"]*"(?!\S)|\S+""")
 _COMMENT = re.compile(r"""\s*(#(\s|#|$)|"?sep=."?\s*$)""")
 # Written tables disarm a name that starts like a formula with an apostrophe.
@@ -48,18 +51,28 @@ class Sheet:
             raise InputError("empty-table", f"{loaded.name}: the --{role} table is empty.")
         return cls(loaded.name, lines)
 
-    def rows(self, delimiters: str) -> list[Row]:
-        """Split at the delimiter that most lines have, or else at blanks."""
-        texts = self.lines.values()
-        counts = [sum(mark in text for text in texts) for mark in delimiters]
-        if 2 * max(counts, default=0) < len(texts):
-            return [Row(line, _cleaned(_WORD.findall(text))) for line, text in self.lines.items()]
-        mark = delimiters[counts.index(max(counts))]
-        return [Row(line, self._cells(line, mark)) for line in self.lines]
+    @property
+    def delimiter(self) -> str:
+        """The one that most lines have, or else `BLANKS`."""
+        counts = [sum(mark in text for text in self.lines.values()) for mark in DELIMITERS]
+        return (
+            DELIMITERS[counts.index(max(counts))] if 2 * max(counts) >= len(self.lines) else BLANKS
+        )
+
+    def rows(self, delimiter: str) -> list[Row]:
+        """Without the empty columns that a spreadsheet may have at its left."""
+        rows = [Row(line, self._cells(line, delimiter)) for line in self.lines]
+        rows = [row for row in rows if any(row.cells)]
+        margin = min((next(i for i, c in enumerate(row.cells) if c) for row in rows), default=0)
+        return [Row(row.line, row.cells[margin:]) for row in rows]
+
+    def is_split_at_blanks(self, line: int, delimiter: str) -> bool:
+        """So is a line that was typed with spaces into a table of tabs."""
+        return delimiter == BLANKS or (delimiter == "\t" and "\t" not in self.lines[line])
 
     def _cells(self, line: int, mark: str) -> list[str]:
         text = self.lines[line]
-        if mark == "\t" and mark not in text:  # a line typed into a table of tabs
+        if self.is_split_at_blanks(line, mark):
             return _cleaned(_WORD.findall(text))
         try:
             return _cleaned(next(csv.reader([text], delimiter=mark, skipinitialspace=True)))
@@ -103,14 +116,14 @@ def read_renames(
     """New names by the keys of the old. `labels` are the keys that the trees hold."""
     if is_file(table):
         sheet = Sheet.load(table, "rename", sources)
-        rows = sheet.rows("\t=;,")
+        rows = sheet.rows(delimiter := sheet.delimiter)
     else:
-        sheet = Sheet("--rename", {})
+        sheet, delimiter = Sheet("--rename", {}), ""
         rows = [Row(0, [old, "" if new is None else str(new)]) for old, new in pairs_of(table)]
     renames: dict[str, str] = {}
-    for line, cells in _without_margin(rows):
+    for line, cells in rows:
         key = name_key(cells[0])
-        spaced = len(cells) > 2 and not re.search("[\t=;,]", sheet.lines[line])
+        spaced = len(cells) > 2 and sheet.is_split_at_blanks(line, delimiter)
         if len(cells) == 1 or spaced:
             # Titles and notes are harmless, but not a row that may be about a taxon.
             if any(name_key("_".join(cells[:n])) in labels for n in range(1, len(cells) + 1)):
@@ -181,18 +194,18 @@ def read_map(
 
 def _columns(sheet: Sheet) -> list[Row]:
     """ASTER: `individual species`."""
-    rows = []
-    for line, cells in _without_margin(sheet.rows("\t=;,")):
+    rows, delimiter = [], sheet.delimiter
+    for line, cells in sheet.rows(delimiter):
         if len(cells) > 1:
-            delimited = re.search("[\t=;,]", sheet.lines[line])
-            rows.append(Row(line, [cells[0], cells[1] if delimited else " ".join(cells[1:])]))
+            spaced = sheet.is_split_at_blanks(line, delimiter)
+            rows.append(Row(line, [cells[0], " ".join(cells[1:]) if spaced else cells[1]]))
     return rows
 
 
 def _counted_lists(sheet: Sheet) -> list[Row]:
     """ASTRAL: `species 2 individual individual`."""
     rows = []
-    for line, cells in sheet.rows(""):
+    for line, cells in sheet.rows(BLANKS):
         if len(cells) > 2 and cells[1].isdecimal():
             rows += [Row(line, [individual, cells[0]]) for individual in cells[2:]]
     return rows
@@ -211,10 +224,3 @@ def _colon_lists(sheet: Sheet) -> list[Row]:
 
 def _cleaned(cells: Sequence[str]) -> list[str]:
     return [_DISARMED.sub("", unquoted(cell)) for cell in cells]
-
-
-def _without_margin(rows: list[Row]) -> list[Row]:
-    """Without the empty columns that a spreadsheet may have at its left."""
-    rows = [row for row in rows if any(row.cells)]
-    margin = min((next(i for i, cell in enumerate(row.cells) if cell) for row in rows), default=0)
-    return [Row(row.line, row.cells[margin:]) for row in rows]

@@ -7,8 +7,8 @@ import numbers
 import os
 import re
 from collections import defaultdict
-from collections.abc import Sequence
-from itertools import compress
+from collections.abc import Iterator, Sequence
+from itertools import compress, zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,7 +19,7 @@ from mlsupertree.profile import Source
 from mlsupertree.reading import files
 from mlsupertree.reading.batch import Entry, number
 from mlsupertree.reading.names import name_key, unquoted
-from mlsupertree.reading.tables import Row, Sheet, TableInput, is_file, pairs_of
+from mlsupertree.reading.tables import BLANKS, DELIMITERS, Row, Sheet, TableInput, is_file, pairs_of
 
 _THOUSANDS = re.compile(r"[1-9][0-9]{0,2},[0-9]{3}")
 _WEIGHT_HEADER = re.compile(r"(tree[ _])?weights?\b|(w|wt|beta)$", re.IGNORECASE)
@@ -95,20 +95,26 @@ class _TreeIndex:
         return 0, []
 
 
+def _layouts(sheet: Sheet) -> Iterator[list[Row]]:
+    """The ways to cut the lines into cells, the likeliest first."""
+    for mark in dict.fromkeys(sheet.delimiter + DELIMITERS + ":" + BLANKS):
+        if mark in (sheet.delimiter, BLANKS) or any(mark in text for text in sheet.lines.values()):
+            yield sheet.rows(mark)
+    # Blanks may both part the columns and stand within names.
+    yield [Row(line, [" ".join(cells[:-1]), cells[-1]]) for line, cells in sheet.rows(BLANKS)]
+
+
 def _from_sheet(sheet: Sheet, index: _TreeIndex) -> list[_Weight]:
-    rows = sheet.rows("\t;,=")
-    if len(rows) > 1 and not any(row.cells[1:] for row in rows):
-        rows = sheet.rows(":")
-    width = max(len(row.cells) for row in rows)
-    rows = [Row(line, cells + [""] * (width - len(cells))) for line, cells in rows]
-    matches = [sum(bool(index.find(row.cells[i])[1]) for row in rows) for i in range(width)]
-    if not any(matches) and (column := _plain_list(sheet)):
+    def matches_of(rows: list[Row]) -> list[int]:
+        columns = zip_longest(*(row.cells for row in rows), fillvalue="")
+        return [sum(bool(index.find(cell)[1]) for cell in column) for column in columns]
+
+    layouts = ((rows, matches_of(rows)) for rows in _layouts(sheet))
+    rows, matches = max(layouts, key=lambda layout: max(layout[1]) * (len(layout[1]) > 1))
+    width = len(matches)
+    if (width == 1 or not any(matches)) and (column := _plain_list(sheet)):
         return column
-    if width > 2 and not any(re.search("[\t;,=]", text) for text in sheet.lines.values()):
-        if any(index.find(" ".join(row.cells).strip().rpartition(" ")[0])[1] for row in rows):
-            # Blanks both part the columns and stand within names.
-            rows = [Row(n, [*" ".join(cells).strip().rpartition(" ")[::2]]) for n, cells in rows]
-            width, matches = 2, [1, 0]
+    rows = [Row(line, cells + [""] * (width - len(cells))) for line, cells in rows]
     name_column = matches.index(max(matches))
     others = [i for i in range(width) if i != name_column]
     numeric = [i for i in others if any(number(row.cells[i]) is not None for row in rows)]
