@@ -6,6 +6,7 @@ from importlib import import_module
 from typing import Annotated, Any, Literal, TypedDict, cast
 
 from mlsupertree.criteria.objective import Objective
+from mlsupertree.criteria.weighting import Scheme, choose_weighting
 from mlsupertree.errors import OptionError
 from mlsupertree.notes import Notes
 from mlsupertree.options import Option, thread_count
@@ -25,6 +26,10 @@ class CriterionOptions(TypedDict, total=False):
     metric: Annotated[
         Literal["rf", "quartet", "triplet", "nni", "spr", "tbr"],
         Option("rf", "The distance between trees that the ml criterion sums."),
+    ]
+    weighting: Annotated[
+        Scheme,
+        Option("none", "Weights of quartets or triplets by support or length, as in species-tree."),
     ]
     distance_effort: Annotated[
         int,
@@ -55,15 +60,19 @@ class Method:
     multi_copy: bool = False  # whether it takes several tips of one taxon as they are
     rooted: bool = False  # whether it always takes the inputs as rooted
     settings: Mapping[str, Any] = field(default_factory=dict)  # for the objective
+    weighting: Scheme = "none"
 
     def read(self, trees: TreeInput, options: ReadOptions, notes: Notes, **how: bool) -> Profile:
         if self.rooted:
             options["rooted"] = True
         return read_profile(trees, options, notes, single_copy=not self.multi_copy, **how)
 
-    def build(self, profile: Profile) -> Objective:
+    def build(self, profile: Profile, notes: Notes | None = None) -> Objective:
+        settings = dict(self.settings)
+        if self.weighting != "none":
+            settings["weighting"] = choose_weighting(profile, self.weighting, notes or Notes())
         module = import_module(f"mlsupertree.criteria.{self.module}")
-        return getattr(module, self.objective)(profile, **self.settings)
+        return getattr(module, self.objective)(profile, **settings)
 
 
 # By metric for the ml criterion, and otherwise by criterion.
@@ -88,12 +97,20 @@ def chosen_method(options: CriterionOptions) -> Method:
     if options.get("extend") and metric not in ("spr", "tbr"):
         message = "Extended trees need --metric spr or tbr: only those keep their distances."
         raise OptionError("extend-without-spr", message)
+    given = cast(Mapping[str, Any], options)
+    threads = thread_count({"threads": given.get("threads", 0)})
+    if metric in ("quartet", "triplet"):
+        return replace(
+            METHODS[metric], settings={"threads": threads}, weighting=options["weighting"]
+        )
+    if options["weighting"] != "none":
+        message = "--weighting needs --metric quartet or triplet. For whole trees, use --weights."
+        raise OptionError("weighting-without-quartets", message)
     if metric in REARRANGEMENTS:
-        given = cast(Mapping[str, Any], options)
         settings = {
             "distance_effort": options["distance_effort"],
             "effort": given.get("effort", 1.0),
-            "threads": thread_count({"threads": given.get("threads", 0)}),
+            "threads": threads,
         }
         return replace(METHODS[metric], settings=settings)
     return METHODS[metric if criterion == "ml" else criterion]

@@ -44,7 +44,7 @@ def infer(
     profile = method.read(trees, options, notes)
     check_rooting(profile, options)
     start, constraint, files = read_guides(profile, options, notes)
-    objective = method.build(profile)
+    objective = method.build(profile, notes)
     found = search_any(objective, options, start=start, constraint=constraint, monitor=monitor)
 
     result = Supertree("infer", objective, found.tree, options, notes)

@@ -45,7 +45,9 @@ def score(trees: TreeInput, tree: TreeInput, **given: "Unpack[ScoreOptions]") ->
     check_rooting(profile, options, has_lengths=keep and bool((topology.length > 0).any()))
 
     length = topology.length if keep else None
-    result = Supertree("score", method.build(profile), topology, options, notes, length=length)
+    result = Supertree(
+        "score", method.build(profile, notes), topology, options, notes, length=length
+    )
     result.files += read.sources
     result.give_account()
     if options["metric"] in REARRANGEMENTS:

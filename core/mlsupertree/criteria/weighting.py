@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mlsupertree.errors import InputError, counted, listed
+from mlsupertree.kernels.characters import hash_clades
 from mlsupertree.notes import Notes
 from mlsupertree.options import Option
 from mlsupertree.profile import Profile
@@ -16,6 +17,11 @@ Scheme = Literal["auto", "none", "support", "length", "hybrid"]
 
 # A typical tip this long has its quartets weigh under 2%, and is hardly in substitutions per site.
 LONG_TIP = 1.0
+# Missing support values are scattered if they are no more than this share of their tree's...
+SCATTERED = 0.25
+# ...and their clade lacks one in under this share of the trees, or more often has one.
+RECURRING = 0.05
+FEWEST_FOR_FLOOR = 50  # Among fewer support values, a least of 1/3 may be chance.
 
 
 class WeightingOptions(TypedDict, total=False):
@@ -83,21 +89,62 @@ def _support(
             f"--weighting {scheme} needs support values, and no gene tree has one above zero. "
             "Use --weighting none.",
         )
+    support = trees.support
+    on_unit_scale = set(profile.support_scales) - {0} == {1}
+    if on_unit_scale and abs(known.min() - 1 / 3) < 0.005 and len(known) >= FEWEST_FOR_FLOOR:
+        notes.remark(
+            "Support ends at 1/3, as aBayes and local posteriors do, so that is taken as none."
+        )
+        support = np.maximum((support - 1 / 3) * 1.5, 0)
     if not unlabelled.any():
-        return trees.support
+        return support
+
     # Whole numbers add up the same in any order of the trees.
-    running = np.concatenate([[0], np.cumsum(np.round(known * 2**24).astype(np.int64))])
+    running = np.concatenate([[0], np.cumsum(np.round(support[labelled] * 2**24).astype(np.int64))])
     sums = np.diff(running[np.concatenate([[0], np.cumsum(labels)])])
     means = np.where(labels, sums / np.maximum(labels, 1), running[-1] / len(known)) / 2**24
-    names = [profile.names[index] for index in np.flatnonzero(unlabelled)]
-    notes.warn(
-        f"No support value for {counted(int(unlabelled.sum()), 'branch', 'branches')} of "
-        f"{counted(len(names), 'gene tree')} ({listed(names)}). Each is given the mean support of "
-        "its tree, or of all trees if its own has none."
-    )
-    support = np.repeat(means, np.diff(trees.start))
-    support[labelled] = known
+    gaps = np.flatnonzero((trees.taxon == NULL) & (trees.parent != NULL) & ~labelled)
+    owner = np.searchsorted(trees.start, gaps, "right") - 1
+    filled = (unlabelled > SCATTERED * (labels + unlabelled))[owner]
+    filled |= _mostly_unlabelled(profile, labelled, gaps)
+    support = np.nan_to_num(support)
+    support[gaps[filled]] = means[owner[filled]]
+
+    def report(chosen: NDArray[np.bool_], treatment: str) -> None:
+        counts = np.bincount(owner[chosen], minlength=len(trees)) * (unlabelled > 0)
+        if names := [profile.names[index] for index in np.flatnonzero(counts)]:
+            notes.warn(
+                f"No support value for {counted(int(counts.sum()), 'branch', 'branches')} of "
+                f"{counted(len(names), 'gene tree')} ({listed(names)}). {treatment}"
+            )
+
+    report(filled, "Each gets its tree's mean support, so that no clade or tree loses its say.")
+    report(~filled, "These gaps are scattered, and count as support 0, as in wASTRAL.")
     return support
+
+
+def _mostly_unlabelled(
+    profile: Profile, labelled: NDArray[np.bool_], gaps: NDArray[np.intp]
+) -> NDArray[np.bool_]:
+    """Marks the gaps of clades that keep lacking a value, as identical sequences do in IQ-TREE."""
+    trees = profile.trees
+    hashes, sizes = hash_clades(trees.start, trees.parent, trees.taxon)
+
+    def smaller_sides(nodes: NDArray[np.intp]) -> NDArray[np.uint64]:
+        roots = trees.start[np.searchsorted(trees.start, nodes, "right")] - 1
+        return np.where(
+            2 * sizes[nodes] < sizes[roots], hashes[nodes], hashes[roots] - hashes[nodes]
+        )
+
+    clades, clade_of, without = np.unique(
+        smaller_sides(gaps), return_inverse=True, return_counts=True
+    )
+    recurring = without >= RECURRING * np.count_nonzero(profile.weights)
+    if recurring.any():
+        others = np.sort(smaller_sides(np.flatnonzero(labelled)))
+        with_value = np.searchsorted(others, clades, "right") - np.searchsorted(others, clades)
+        recurring &= without >= with_value
+    return recurring[clade_of]
 
 
 def _length(
