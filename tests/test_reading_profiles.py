@@ -114,6 +114,9 @@ def test_mappings_and_manifests_name_trees(tmp_path):
         "2.5\n1\n0",
         "weight\n2,5\n\n1\n0\n",
         "2.5 1 0",
+        "3\t0\n1\t2.5\n2\t1",
+        "tree,weight\n1,2.5\n2,1\n3,0",
+        'tree,weight,note\none,2.5,"two\n""lines"", 3"\nstudy two,1,5" wide\n=3,0,',
         "5/2, 100%, 0",
         "one 2.5\nstudy two 1\n=3 0",
         "one: 2.5\nstudy two: 1\n=3: 0",
@@ -139,10 +142,16 @@ def test_weights(weights):
         ("tree,weight\none,2,5\nstudy two,1\n=3,1", "decimal comma"),
         ("one\t1\t2\nstudy two\t1\t2\n=3\t1\t2", "head the column"),
         ("\n", "empty"),
+        ("1,5\n2,1\n3,1", "decimal comma or a tree's number"),
+        ('note,weight,tree\n"a\nb",1,one\n,1,\x1b[0m', "line 4: the line has a control character"),
     ],
 )
 def test_bad_weights(weights, cause):
     assert cause in refusal(NAMED, weights=weights)
+
+
+def test_a_list_of_weights_is_not_taken_for_names():
+    assert read(f"1: {TREE} 2: {TREE}", weights="2\n1")[0].weights.tolist() == [2, 1]
 
 
 def test_a_table_multiplies_written_weights():
@@ -157,6 +166,7 @@ def test_a_table_multiplies_written_weights():
         "old\tnew\nA\tZ z\nF\t",
         'Synonyms\nA,"Z z",a note\nF,,',
         "A 'Z z'\nF ''",
+        "New name,note,Old name\nZ z,,A\n,,F",
         "A = Y\nY = Z z\nF = G\nG =",
     ],
 )
@@ -168,6 +178,7 @@ def test_rename(table):
 def test_rename_edge_cases():
     assert naive.nested(read(TREE, rename="A=C\nC=A")[0].trees[0]) == ("A", ("B", "C"), ("D", "E"))
     assert "changed no name" in read(TREE, rename="X=A")[1]
+    assert "no input has: X." in read(TREE, rename="X=Y\nA=Z")[1]
     assert "line 2" in refusal(TREE, rename="A=X\nA=Y")
     assert "line 1" in refusal(TREE, rename="A\nB=Y")
     assert "line 1" in refusal(TREE, rename="A two words")
@@ -182,6 +193,7 @@ def test_rename_edge_cases():
         {"A a": ["a1", "a:2"], "B": ["b"], "C": ["c"], "D": ["d"]},
         "a1 A a\na:2 A a\nb B\nc C\nd D",
         "sample,species,site\na1,A a,x\na:2,A a,y\nb,B,\nc,C,\nd,D,",
+        "Species\tSample ID\nA a\ta1\nA a\ta:2\nB\tb\nC\tc\nD\td",
         "A a:a1;a:2\nB:b\nC:c\nD:d",
         "'A a' 2 a1 a:2\nB 1 b\nC 1 c\nD 1 d",
     ],

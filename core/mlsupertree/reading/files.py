@@ -140,6 +140,7 @@ def _decoded(data: bytes, name: str) -> bytes:
         raise InputError(
             "not-text",
             f"{name}, line 1: this is not text in UTF-8, UTF-16 or Windows-1252. "
+            "Unpack an archive, and save a workbook as CSV. "
             f"Found: {excerpt(data[:40].decode('ascii', 'replace'))}",
         )
     return str(best).encode()

@@ -24,6 +24,11 @@ DELIMITERS = "\t=;,"
 BLANKS = " "
 
 _WORD = re.compile(r"""'(?:[^']|'')*'(?!\S)|"[^"]*"(?!\S)|\S+""")
+# A line, or several if a spreadsheet has quoted a cell with line breaks in it.
+_RECORD = re.compile(r"""(?:(?<![^\t,;\n])"[^"]*(?:""[^"]*)*"(?![^\t,;\n])|.)*\n?""")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
+_RENAME_HEADINGS = "old|from|original|synonym", "new|to|accepted|valid|correct|replacement"
+_MAP_HEADINGS = "individual|sample|specimen|gene|sequence|tip|leaf", "species|taxon"
 _COMMENT = re.compile(r"""\s*(#(\s|#|$)|"?sep=."?\s*$)""")
 # Written tables disarm a name that starts like a formula with an apostrophe.
 _DISARMED = re.compile(r"^'(?=[=+\-@])")
@@ -45,11 +50,18 @@ class Sheet:
     def load(cls, table: Any, role: str, sources: list[Source]) -> Sheet:
         loaded = files.load(table, role)
         sources.append(loaded.source)
-        numbered = enumerate(loaded.text.replace("\ufeff", "").split("\n"), 1)
-        lines = {n: t for n, t in numbered if t.strip(' \t,;"\x1a\xa0') and not _COMMENT.match(t)}
+        lines, line = {}, 1
+        for record in _RECORD.findall(loaded.text.replace("\ufeff", "").rstrip("\x1a")):
+            if record.strip(' \t,;"\xa0\n') and not _COMMENT.match(record):
+                lines[line] = record.rstrip("\n").replace("\n", " ")
+            line += record.count("\n")
         if not lines:
             raise InputError("empty-table", f"{loaded.name}: the --{role} table is empty.")
-        return cls(loaded.name, lines)
+        sheet = cls(loaded.name, lines)
+        for line, text in lines.items():
+            if _CONTROL.search(text):
+                raise sheet.refusal(line, "the line has a control character")
+        return sheet
 
     @property
     def delimiter(self) -> str:
@@ -116,7 +128,7 @@ def read_renames(
     """New names by the keys of the old. `labels` are the keys that the trees hold."""
     if is_file(table):
         sheet = Sheet.load(table, "rename", sources)
-        rows = sheet.rows(delimiter := sheet.delimiter)
+        rows = _under(_RENAME_HEADINGS, sheet.rows(delimiter := sheet.delimiter))
     else:
         sheet, delimiter = Sheet("--rename", {}), ""
         rows = [Row(0, [old, "" if new is None else str(new)]) for old, new in pairs_of(table)]
@@ -130,6 +142,8 @@ def read_renames(
                 raise sheet.refusal(
                     line, "write `old name = new name`, or `old name =` to drop the taxon"
                 )
+        elif not key:
+            raise sheet.refusal(line, "the old name is missing")
         elif name_key(renames.setdefault(key, cells[1].strip())) != name_key(cells[1]):
             raise sheet.refusal(line, f"{cells[0]} already has another new name")
     return _followed(renames, sheet.name, notes)
@@ -195,7 +209,7 @@ def read_map(
 def _columns(sheet: Sheet) -> list[Row]:
     """ASTER: `individual species`."""
     rows, delimiter = [], sheet.delimiter
-    for line, cells in sheet.rows(delimiter):
+    for line, cells in _under(_MAP_HEADINGS, sheet.rows(delimiter)):
         if len(cells) > 1:
             spaced = sheet.is_split_at_blanks(line, delimiter)
             rows.append(Row(line, [cells[0], " ".join(cells[1:]) if spaced else cells[1]]))
@@ -219,6 +233,20 @@ def _colon_lists(sheet: Sheet) -> list[Row]:
         for individual in _cleaned(re.split("[,;\t]", individuals)):
             for name in {individual, *individual.split()} - {""}:
                 rows.append(Row(line, [name, unquoted(species)]))
+    return rows
+
+
+def _under(headings: tuple[str, str], rows: list[Row]) -> list[Row]:
+    """The two columns with such headings, if a row near the top has them; else all the rows."""
+    patterns = [re.compile(f"(?:{words})s?([ _.]?(name|label|id))?", re.I) for words in headings]
+    for position, (_, cells) in enumerate(rows[:5]):
+        found = [[i for i, cell in enumerate(cells) if p.fullmatch(cell)] for p in patterns]
+        if all(found):
+            columns = found[0][0], found[1][0]
+            if columns == (0, 1):
+                return rows[position + 1 :]
+            padded = ((line, cells + [""] * max(columns)) for line, cells in rows[position + 1 :])
+            return [Row(line, [cells[i] for i in columns]) for line, cells in padded]
     return rows
 
 

@@ -120,7 +120,12 @@ def _report_renames(names: dict[str, str | None], naming: Naming, batch: Batch) 
         batch.notes.remark(f"--rename changed {counted(len(changed), 'name')}: {pairs}.")
     if dropped:
         batch.notes.remark(f"--rename dropped {counted(len(dropped), 'name')}: {listed(dropped)}.")
-    if not changed and not dropped:
-        batch.notes.warn(
-            "--rename changed no name in the input trees. Its first column must hold the old names."
-        )
+    met = {name_key(label) for label in names}
+    met |= {name_key(plain(label) or "") for label in names}
+    # A row whose new name the trees already use is for other trees, such as those of --tree.
+    idle = [old for old, new in naming.renames.items() if new and not met & {old, name_key(new)}]
+    if idle:
+        say = batch.notes.remark if changed or dropped else batch.notes.warn
+        say(f"--rename lists {counted(len(idle), 'old name')} that no input has: {listed(idle)}.")
+    elif not changed and not dropped:
+        batch.notes.remark("--rename changed no name in the input trees.")

@@ -75,6 +75,7 @@ class _TreeIndex:
     """The trees that a name can mean. A lower rank is a more specific way to name them."""
 
     def __init__(self, entries: Sequence[Entry], names: Sequence[str]) -> None:
+        self.num_trees = len(names)
         self.ranks: list[dict[str, list[int]]] = [defaultdict(list) for _ in range(7)]
         by_file: dict[str, list[int]] = defaultdict(list)
         for tree, (entry, name) in enumerate(zip(entries, names, strict=True)):
@@ -101,7 +102,10 @@ def _layouts(sheet: Sheet) -> Iterator[list[Row]]:
         if mark in (sheet.delimiter, BLANKS) or any(mark in text for text in sheet.lines.values()):
             yield sheet.rows(mark)
     # Blanks may both part the columns and stand within names.
-    yield [Row(line, [" ".join(cells[:-1]), cells[-1]]) for line, cells in sheet.rows(BLANKS)]
+    yield [
+        Row(line, [" ".join(cells[:-1]), cells[-1]] if len(cells) > 2 else cells)
+        for line, cells in sheet.rows(BLANKS)
+    ]
 
 
 def _from_sheet(sheet: Sheet, index: _TreeIndex) -> list[_Weight]:
@@ -109,6 +113,7 @@ def _from_sheet(sheet: Sheet, index: _TreeIndex) -> list[_Weight]:
         columns = zip_longest(*(row.cells for row in rows), fillvalue="")
         return [sum(bool(index.find(cell)[1]) for cell in column) for column in columns]
 
+    _allow_positions(sheet, index)
     layouts = ((rows, matches_of(rows)) for rows in _layouts(sheet))
     rows, matches = max(layouts, key=lambda layout: max(layout[1]) * (len(layout[1]) > 1))
     width = len(matches)
@@ -141,6 +146,19 @@ def _from_sheet(sheet: Sheet, index: _TreeIndex) -> list[_Weight]:
         for line, cells in rows[first:]
         if cells != header
     ]
+
+
+def _allow_positions(sheet: Sheet, index: _TreeIndex) -> None:
+    """Lets a first column that numbers all the trees from 1 stand for their names."""
+    rows = [row for row in sheet.rows(sheet.delimiter) if len(row.cells) > 1]
+    positions = {str(tree + 1): [tree] for tree in range(index.num_trees)}
+    firsts = [row.cells[0] for row in rows if row.cells[0].isdecimal()]
+    if sorted(firsts) != sorted(positions) or any(index.find(text)[1] for text in firsts):
+        return
+    if len(rows) == len(firsts) and all(map(number, sheet.lines.values())):
+        cause = "this could be a decimal comma or a tree's number. Add the heading `tree,weight`"
+        raise sheet.refusal(rows[0].line, cause + ", or write points")
+    index.ranks.append(positions)
 
 
 def _plain_list(sheet: Sheet) -> list[_Weight]:
