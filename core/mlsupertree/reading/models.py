@@ -59,7 +59,7 @@ def read_subsets(
     position = {name_key(name): index for index, name in enumerate(taxa)}
     if is_file(table):
         sheet = Sheet.load(table, "subsets", sources)
-        rows = sheet.rows("\t,;")
+        rows = sheet.rows(sheet.delimiter)
     else:
         sheet = Sheet("--subsets", {})
         rows = [Row(0, list(names)) for names in table]  # type: ignore[union-attr]
