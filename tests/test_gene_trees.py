@@ -161,10 +161,17 @@ def test_the_command_gives_a_tree_for_each_file(run, method):
     assert len(json.loads(Path("s").read_text())["inputs"]) == 3
 
 
+def test_a_manifest_names_the_alignments(run):
+    Path("dataset_1.dat").write_text(fasta(ROWS))
+    Path("list").write_text("COI\tdataset_1.dat\n")
+    run("gene-trees", "--manifest", "list", "--table", "t")
+    assert [row["alignment"] for row in table("t")] == ["COI"]
+
+
 def test_the_trees_are_ready_for_a_supertree(run):
     truth, rows = dna(1)
     trees = run("gene-trees", "-", stdin=fasta(rows)).stdout
-    assert naive.rf(truth, run("infer", "-", stdin=trees).stdout) == 0
+    assert naive.rf(truth, run("species-tree", "-", stdin=trees).stdout) == 0
 
 
 def test_unmeasured_pairs_and_blank_sequences_are_reported(run):

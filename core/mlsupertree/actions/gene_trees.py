@@ -12,6 +12,8 @@ from mlsupertree.jobs import JobOptions, run_jobs
 from mlsupertree.notes import Notes
 from mlsupertree.options import Option, complete
 from mlsupertree.profile import Source
+from mlsupertree.reading.files import PathLike
+from mlsupertree.reading.tables import read_manifest
 from mlsupertree.search.monitor import Monitor
 from mlsupertree.sequences import estimators
 from mlsupertree.sequences.alignment import Alignment
@@ -47,6 +49,10 @@ class GeneTreeOptions(JobOptions, total=False):
     ]
     full_names: Annotated[
         bool, Option(False, "Take a whole FASTA header as the name, and not its first word.")
+    ]
+    manifest: Annotated[
+        PathLike | None,
+        Option(None, "More alignments: on each line a name for one, a tab, its path.", kind="file"),
     ]
     effort: Annotated[
         float,
@@ -119,8 +125,10 @@ def gene_trees(
     """
     options, notes = complete(GeneTreeOptions, given), Notes()
     method = options["method"]
+    listing: list[Source] = []
+    more = [] if options["manifest"] is None else read_manifest(options["manifest"], listing)
     read, files = read_alignments(
-        alignments, notes, data_type=options["data_type"], full_names=options["full_names"]
+        [alignments, more], notes, data_type=options["data_type"], full_names=options["full_names"]
     )
     if method in _BY_SEARCH:
         if any(alignment.data_type == "dna" for alignment in read):
@@ -130,7 +138,7 @@ def gene_trees(
     outcomes = _run(read, options, notes, executor, monitor or Monitor())
     trees = _forest(read, outcomes)
     table = _alignment_table(read, trees, outcomes, method)
-    result = GeneTrees(trees, table, _pair_table(read, outcomes), options, files, notes)
+    result = GeneTrees(trees, table, _pair_table(read, outcomes), options, files + listing, notes)
     _give_account(result)
     return result
 

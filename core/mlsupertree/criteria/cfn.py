@@ -19,14 +19,18 @@ MAX_CELLS = 200_000_000  # Taxa times columns. Each takes up to 24 bytes.
 # In units of log-likelihood, for characters of weight 1.
 LEAST_GAIN = 1e-3
 SEARCH_TOLERANCE = 1e-2
+RESTART_TOLERANCE = 1e-3
 FINAL_TOLERANCE = 1e-6
 MARGIN = 2.0  # A move is tried if its guessed loss is below this,
 CUTOFF = 15.0  # and a walk goes on while it is below this.
 SLACK_PER_SITE = 0.005  # Both grow with the data, as the error of a guess does.
 TRIES = 2  # Moves tried for each subtree.
-MAX_SWEEPS = 1000
+MAX_SWEEPS = 100
+PASSES = 50  # Over the edges that still move, within one sweep.
 FIRST_THETA = 0.9
-RESTART_THETAS = 0.8, 0.995, 0.9999  # The lengths of one tree can have several optima.
+RESTART_THETAS = 0.8, 0.995, 0.9999  # The lengths of one tree can have several optima,
+RANDOM_RESTARTS = 24  # above all with few data, where many starts are cheap.
+RESTART_CELLS = 100_000
 
 
 def check_size(num_taxa: int, num_columns: int) -> None:
@@ -132,7 +136,7 @@ class CfnClimber(Climber):
     def reweigh(self, factors: NDArray[np.float64] | float) -> None:
         """Multiplies each block's own weight, and fits each length once. `settle` rescores."""
         self._weights[:] = self.sites.weights * factors
-        self._kernel.fit_lengths(SEARCH_TOLERANCE)
+        self._kernel.fit_lengths(SEARCH_TOLERANCE, 1)
 
     def column_logs(self) -> NDArray[np.float64]:
         """The log-likelihood of each of the original columns, unweighted."""
@@ -144,7 +148,7 @@ class CfnClimber(Climber):
 
     def settle(self, tolerance: float = SEARCH_TOLERANCE) -> None:
         for _ in range(MAX_SWEEPS):
-            if self._kernel.fit_lengths(tolerance) < tolerance:
+            if self._kernel.fit_lengths(tolerance, PASSES) < tolerance:
                 break
         self._rescore()
 
@@ -152,12 +156,16 @@ class CfnClimber(Climber):
         """Fits the lengths closely, from several starts. The `fixed` edges get no length."""
         topology = self.topology
         best, thetas = -math.inf, self.thetas()
-        for start in thetas, *(np.full_like(thetas, theta) for theta in RESTART_THETAS):
-            self.load(topology, np.where(fixed, FIXED_THETA, start))
-            self.settle(FINAL_TOLERANCE)
+        count = min(RANDOM_RESTARTS, RESTART_CELLS // self.sites.tips.size)
+        scattered = np.random.RandomState(0).random_sample((count, *thetas.shape))
+        even = [np.full_like(thetas, theta) for theta in RESTART_THETAS]
+        for start in thetas, *even, *(1 - np.square(scattered)):
+            self.load(topology, np.where(fixed, FIXED_THETA, np.minimum(start, MAX_THETA)))
+            self.settle(RESTART_TOLERANCE)
             if self.score > best:
                 best, thetas = self.score, self.thetas()
         self.load(topology, thetas)
+        self.settle(FINAL_TOLERANCE)
 
     def moves(self, joint: int, subtree: int, radius: int) -> Iterable[Move]:
         ranked = self._kernel.rank(joint, subtree, radius, *self._guessing)

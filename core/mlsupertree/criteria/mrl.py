@@ -38,13 +38,16 @@ class MatrixLikelihood(WholeTreeObjective):
     def climber(self, topology: Topology) -> CfnClimber:
         return CfnClimber(self.sites, topology)
 
+    def fitted(self, tree: Tree) -> CfnClimber:
+        """The best lengths found for a tree, which may have polytomies. Its own play no part."""
+        binary, added = _resolved(tree)
+        climber = self.climber(Topology.of(binary))
+        climber.refit(_edges_above(climber.topology, binary, added))
+        return climber
+
     def input_scores(self, tree: Tree) -> NDArray[np.float64]:
-        """At the best lengths found for the topology. Its own lengths play no part."""
         if self._last is None or self._last[0] is not tree:
-            binary, added = _resolved(tree)
-            climber = self.climber(Topology.of(binary))
-            climber.refit(_edges_above(climber.topology, binary, added))
-            logs = climber.column_logs()
+            logs = self.fitted(tree).column_logs()
             terms = np.bincount(self._input_of_column, logs, self.profile.num_trees)
             self._last = tree, terms.astype(np.float64)
         return self._last[1]

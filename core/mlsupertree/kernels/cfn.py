@@ -140,22 +140,34 @@ class Likelihood:
                             pending[site] = 1
         return np.asarray(logs) + np.log(pending)
 
-    def fit_lengths(self, tolerance: cython.double) -> float:
-        """Fits each edge once, in turn, and returns about what that gained."""
-        gain: cython.double = 0
+    def fit_lengths(self, tolerance: cython.double, passes: cython.int) -> float:
+        """Fits each edge once, in turn, and returns about what that gained.
+
+        A few edges converge far more slowly than the rest, so further passes visit only those.
+        """
+        first_gain: cython.double = 0
+        due: Ints = np.zeros(self.spare, np.int32)  # The last pass that is to visit each node.
         with cython.nogil:
-            self.stack[0], self.chain[0] = self.focus, -1
-            size = 1
-            while size:
-                size -= 1
-                node, origin = self.stack[size], self.chain[size]
-                gain += self._fit_around(node, origin, tolerance)
-                for slot in range(3):
-                    other = self.neighbours[node, slot]
-                    if other != origin and other >= self.num_tips:
-                        self.stack[size], self.chain[size] = other, node
-                        size += 1
-        return gain
+            for turn in range(passes):
+                total: cython.double = 0
+                self.stack[0], self.chain[0] = self.focus, -1
+                size = 1
+                while size:
+                    size -= 1
+                    node, origin = self.stack[size], self.chain[size]
+                    gain = self._fit_around(node, origin, tolerance) if due[node] >= turn else 0.0
+                    total += gain
+                    for slot in range(3):
+                        other = self.neighbours[node, slot]
+                        if gain > tolerance / 16:
+                            due[node] = due[other] = turn + 1
+                        if other != origin and other >= self.num_tips:
+                            self.stack[size], self.chain[size] = other, node
+                            size += 1
+                first_gain = first_gain if turn else total
+                if total < tolerance / 4:
+                    break
+        return first_gain
 
     def rank(
         self,

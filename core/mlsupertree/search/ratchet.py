@@ -24,8 +24,9 @@ def maximise_cfn(
     effort: float = 1.0,
     constraint: Tree | None = None,
     monitor: Monitor | None = None,
+    close_fit: bool = True,
 ) -> Polished:
-    """Climbs from a canonical binary tree. The result has fitted lengths.
+    """Climbs from a canonical binary tree. The result has lengths, rough without `close_fit`.
 
     Each round climbs under random weights, which leads off a local optimum, and then under the
     true ones. It is kept only if it ends higher.
@@ -36,7 +37,8 @@ def maximise_cfn(
     polisher.climb(climber)
     if not thorough:
         _ratchet(climber, polisher, np.random.RandomState(seed), effort)
-        climber.refit()
+        if close_fit:
+            climber.refit()
     return Polished(climber.tree(), climber.score, polisher.moves, polisher.cut_short)
 
 

@@ -29,9 +29,14 @@ def search_whole_trees(
     def climbed(tree: Tree) -> Polished:
         if not isinstance(objective, MatrixLikelihood):
             return polish(objective, tree, constraint=constraint, monitor=monitor)
-        seed, effort = options["seed"], options["effort"]
         best = maximise_cfn(
-            objective.sites, tree, seed=seed, effort=effort, constraint=constraint, monitor=monitor
+            objective.sites,
+            tree,
+            seed=options["seed"],
+            effort=options["effort"],
+            constraint=constraint,
+            monitor=monitor,
+            close_fit=False,
         )
         return replace(best, tree=Tree.bare(tree.taxa, best.tree.parent, best.tree.taxon))
 

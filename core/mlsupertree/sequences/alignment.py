@@ -61,7 +61,9 @@ def encode(name: str, records: Sequence[tuple[str, str]], data_type: str = "auto
             raise _illegal(name, taxon, sequence, [c.isascii() for c in sequence].index(False), "")
     text = "".join(sequence for _, sequence in records).upper().encode()
     if data_type == "auto":
-        data_type = _guess(np.bincount(np.frombuffer(text, np.uint8), minlength=128))
+        # In pieces, since counting widens each letter to eight bytes.
+        pieces = np.array_split(np.frombuffer(text, np.uint8), len(text) // 2**20 + 1)
+        data_type = _guess(np.sum([np.bincount(piece, minlength=128) for piece in pieces], axis=0))
     states = np.frombuffer(text.translate(_codes(data_type)), np.int8).reshape(len(taxa), -1)
     if states.min() == _ILLEGAL:
         row, column = divmod(int(states.argmin()), states.shape[1])

@@ -10,6 +10,7 @@ from mlsupertree.errors import InputError, listed
 from mlsupertree.notes import Notes
 from mlsupertree.profile import Source
 from mlsupertree.reading.files import expand, load
+from mlsupertree.reading.inputs import Renamed
 from mlsupertree.sequences import formats
 from mlsupertree.sequences.alignment import Alignment, encode
 from mlsupertree.tree import NULL
@@ -29,15 +30,16 @@ def read_alignments(
         if isinstance(item, list):
             name, found = f"alignment{len(alignments) + 1}", [item]
         else:
-            file = load(item, "alignment")
+            origin, label = (item.path, item.name) if isinstance(item, Renamed) else (item, None)
+            file = load(origin, "alignment", label)
             sources.append(file.source)
             name, found = file.name, formats.parse(file.name, file.text)
             if formats.is_fasta(file.text) and not full_names:
                 shortened = shortened or next((t for t, _ in found[0] if len(t.split()) > 1), None)
                 found = [[("".join(title.split()[:1]), row) for title, row in found[0]]]
         for number, records in enumerate(found, 1):
-            label = name if len(found) == 1 else f"{name}#{number}"
-            alignments.append(encode(label, records, data_type))
+            suffix = f"#{number}" if len(found) > 1 else ""
+            alignments.append(encode(name + suffix, records, data_type))
     if not alignments:
         raise InputError("no-alignments", "No alignments were given.")
     if shortened:
@@ -52,10 +54,12 @@ def _items(given: AlignmentInput, notes: Notes) -> Iterator[Any]:
     """Files to load, and the records of alignments that are in memory."""
     if isinstance(given, str | os.PathLike):
         yield from expand(given, notes)
-    elif hasattr(given, "read"):
+    elif isinstance(given, Renamed) or hasattr(given, "read"):
         yield given
     elif isinstance(given, Mapping):
         yield [(str(taxon), str(getattr(row, "seq", row))) for taxon, row in given.items()]
+    elif not isinstance(given, Iterable) or isinstance(given, bytes):
+        raise TypeError(f"a {type(given).__name__} is not a path, a mapping or an alignment")
     else:
         parts = list(given)
         if parts and all(hasattr(part, "seq") for part in parts):
