@@ -112,7 +112,7 @@ def test_fusing_at_any_cost_copies_the_donor(case):
 def test_a_sector_gains_what_the_whole_tree_does(seed):
     case = Case(RobinsonFoulds, seed, num_taxa=24, num_trees=14 if seed else 70)
     sector = case.new_climber(case.climber.criterion.workspace(24))
-    pieces = case.climber.sectors(8, seed % 3, seed)
+    pieces = case.climber.sectors(8, seed)
     assert len(pieces) > 1
     before = case.rescored()
     for top, joins, leaves in pieces:

@@ -75,7 +75,7 @@ def check_gains(objective, tree, rescore, reach=2**110):
     for size in (0, 6, 30, len(taxa)):
         whole.hang_from(size % len(taxa))
         gain = 0 if size else whole.anneal(1, 0, 0.3, 1)
-        for top, joins, leaves in whole.sectors(size, 1, 1) if size else []:
+        for top, joins, leaves in whole.sectors(size, 1) if size else []:
             sector.narrow(whole, top, leaves)
             sector.plant(joins)
             gain += sector.anneal(1, 0, 0.3, size)

@@ -30,6 +30,11 @@ class SplitObjective(LocalObjective):
     def ranking(self) -> Ranking:
         return Ranking.of(self.layers, self.splits.bounds, self.splits.vote)
 
+    @property
+    def budget(self) -> float:
+        size = len(self.taxa)
+        return 0.2 + min(size / 400, 4 + size / 1500) + len(self.splits.weights) / 50_000
+
     def criterion(self) -> Criterion:
         return self.splits.criterion(self.ranking)
 
@@ -55,7 +60,7 @@ class RobinsonFoulds(SplitObjective):
             heat_share=(0, 0.15),
             guides=((0.1, 0.02), (0.4, 0.02), (0.02, 0.01)),
             patience=4,
-            budget=_budget(self.taxa),
+            budget=self.budget,
         )
 
     def small_problem(self) -> SmallProblem:
@@ -81,7 +86,7 @@ class Parsimony(SplitObjective):
             heat=(0.2, 0.6),
             heat_share=(0, 0.05),
             patience=4,
-            budget=_budget(self.taxa),
+            budget=self.budget,
         )
 
 
@@ -110,7 +115,3 @@ class MatrixParsimony(Landscape):
         sides = (np.packbits(padded == side, axis=1, bitorder="little") for side in (0, 1))
         kernel.load_matrix(*(np.ascontiguousarray(side).view("<u8") for side in sides))
         return kernel
-
-
-def _budget(taxa: tuple[str, ...]) -> float:
-    return max(0.25, len(taxa) / 400)

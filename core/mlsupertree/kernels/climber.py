@@ -301,6 +301,12 @@ class Climber:
                 self.criterion.merge(slot, self.first[slot], self.second[slot])
         return self.slot_at(depth)
 
+    def refresh_all(self) -> None:
+        """Leaves every state below a node up to date, and none above."""
+        with cython.nogil:
+            self.refresh(self.top)
+        self.known = 0
+
     # Walks
 
     @cython.cfunc
@@ -475,15 +481,14 @@ class Climber:
 
     # Sectors and fusing
 
-    def sectors(self, size: cython.int, grain: cython.int, seed: Word) -> list[Piece]:
+    def sectors(self, size: cython.int, seed: Word) -> list[Piece]:
         """Cuts the tree into pieces of about `size` leaves, upper pieces first.
 
-        Clades of up to `grain` taxa are left whole. Each piece is its top node, its joins, and the
-        node that each of its leaves stands for; leaf 0 stands for all that is above the top.
+        Each piece is its top node, its joins, and the node that each of its leaves stands for.
+        Leaf 0 stands for all that is above the top.
         """
         self.random = scramble(seed)
         count = self.list_all()
-        taxa: Ints = np.ones(2 * self.capacity, np.int32)
         leaves: Ints = np.ones(2 * self.capacity, np.int32)
         tops = []
         top: cython.int
@@ -492,10 +497,6 @@ class Climber:
             if node < self.capacity:
                 continue
             a, b = self.first[node], self.second[node]
-            taxa[node] = taxa[a] + taxa[b]
-            if taxa[node] <= grain and node != self.top:
-                self.mark[node] = self.stamp
-                continue
             if leaves[a] + leaves[b] > size // 2 + cython.cast(cython.int, self.draw() % size):
                 cut = a if leaves[a] > leaves[b] else b
                 if leaves[cut] > 2 and self.num_leaves > size:

@@ -1,9 +1,9 @@
 """The one search, over any criterion that can answer the question about four subtrees."""
 
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import nullcontext
-from dataclasses import dataclass
-from itertools import count
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Annotated
 
 import numpy as np
@@ -11,10 +11,11 @@ import numpy as np
 from mlsupertree.criteria.objective import Landscape
 from mlsupertree.options import Option, RunOptions, thread_count
 from mlsupertree.search.exact import MAX_TAXA, Optima
+from mlsupertree.search.incumbent import Incumbent
 from mlsupertree.search.joins import Joins, to_tree
 from mlsupertree.search.monitor import Monitor
-from mlsupertree.search.rounds import Improver
-from mlsupertree.search.starts import add_stepwise, addition_order, conform, constrained
+from mlsupertree.search.rounds import Improver, Settled
+from mlsupertree.search.starts import conform
 from mlsupertree.tree import Tree
 
 SKETCH_EFFORT = 0.2  # of a search under another criterion, whose tree is only a start
@@ -67,7 +68,10 @@ def search(
         ThreadPoolExecutor(threads) if threads > 1 else nullcontext() as pool,
         ThreadPoolExecutor(1) as runner,  # Leaves this thread free to handle signals.
     ):
-        running = runner.submit(_search, landscape, options, start, constraint, monitor, pool)
+        run = _Run(
+            landscape, options["seed"], options["effort"], constraint, monitor, threads, pool
+        )
+        running = runner.submit(run.result, start)
         try:
             return running.result()
         except BaseException:
@@ -75,100 +79,76 @@ def search(
             raise
 
 
-def _search(
-    landscape: Landscape,
-    options: SearchOptions,
-    start: Tree | None,
-    constraint: Tree | None,
-    monitor: Monitor,
-    pool: ThreadPoolExecutor | None,
-) -> Found:
-    taxa = landscape.taxa
-    if len(taxa) == 3:
-        return Found(to_tree(np.array([[1, 2]], np.int32), taxa), exact=True)
-    problem = landscape.small_problem() if len(taxa) <= MAX_TAXA else None
-    optima = Optima(problem, taxa, constraint) if problem else None
-    if optima and optima.count == 1:
-        return Found(optima[0], exact=True, optima=optima)
+@dataclass(eq=False)
+class _Run:
+    """Settles one start after another, and fuses each into the best tree so far."""
 
-    # NumPy promises that this generator's stream never changes.
-    rng = np.random.RandomState(options["seed"])
-    criterion = constrained(landscape.criterion(), constraint)
-    improver = Improver(criterion, landscape.tuning, options["effort"], rng, pool, monitor)
-    draft = None if optima or constraint else landscape.best_draft()
+    landscape: Landscape
+    seed: int
+    effort: float
+    constraint: Tree | None
+    monitor: Monitor
+    threads: int
+    pool: Executor | None
 
-    def stepwise() -> Joins:
-        criterion.set_guide(improver.tuning.guides[0])
-        improver.set_reach(16)
-        joins = add_stepwise(improver.whole, addition_order(landscape, rng), constraint)
-        criterion.set_guide(None)
-        return joins
+    def result(self, start: Tree | None) -> Found:
+        taxa, constraint = self.landscape.taxa, self.constraint
+        if len(taxa) == 3:
+            return Found(to_tree(np.array([[1, 2]], np.int32), taxa), exact=True)
+        problem = self.landscape.small_problem() if len(taxa) <= MAX_TAXA else None
+        optima = Optima(problem, taxa, constraint) if problem else None
+        if optima and optima.count == 1:
+            return Found(optima[0], exact=True, optima=optima)
 
-    def sketch(guide: Landscape) -> Tree:
-        quick = options.copy()
-        quick["seed"], quick["effort"] = rng.randint(2**31), SKETCH_EFFORT * options["effort"]
-        return _search(guide, quick, None, constraint, monitor, pool).tree
+        draft = None if optima or constraint else self.landscape.best_draft()
+        offered = iter([optima[0]]) if optima else self.landscape.starts(self.threads, self.sketch)
+        first = next(offered, None)
+        improver = self.improver()
+        incumbent = Incumbent(improver)
+        if start is not None or draft is not None:
+            filler = first or to_tree(improver.stepwise(self.next_seed()), taxa)
+            for tree in filter(None, [start, draft]):
+                incumbent.challenge(self.settle(improver, conform(tree, constraint, filler)))
+        if first is None and draft is None:
+            self.add_stepwise_starts(incumbent)
+        while first is not None:
+            incumbent.challenge(self.settle(improver, conform(first, constraint)))
+            first = next(offered, None) if incumbent.wants_more() else None
+        tree = to_tree(incumbent.finish(self.next_seed(), self.pool), taxa)
+        exact = bool(optima or draft)
+        return Found(tree, exact, self.monitor.reason, optima, incumbent.tries, incumbent.hits)
 
-    offered = iter([optima[0]]) if optima else landscape.starts(thread_count(options), sketch)
-    first = next(offered, None)
-    given = [stepwise() if first is None else conform(first, constraint)]
-    if draft is not None:
-        given = [conform(draft, None, to_tree(given[0], taxa))]
-    if start is not None:
-        given.insert(0, conform(start, constraint, to_tree(given[0], taxa)))
+    @cached_property
+    def rng(self) -> np.random.RandomState:
+        return np.random.RandomState(self.seed)  # NumPy promises never to change its stream.
 
-    incumbent = Incumbent(improver)
-    for joins in given:
-        incumbent.challenge(joins)
-    more = (
-        (stepwise() for _ in count())
-        if first is None
-        else (conform(t, constraint) for t in offered)
-    )
-    while draft is None and incumbent.wants_more() and (rival := next(more, None)) is not None:
-        incumbent.challenge(rival)
-    tree = to_tree(incumbent.finish(), taxa)
-    exact = bool(optima or draft)
-    return Found(tree, exact, monitor.reason, optima, incumbent.tries, incumbent.hits)
+    def next_seed(self) -> int:
+        return self.rng.randint(2**31)
 
+    def improver(self) -> Improver:
+        return Improver(self.landscape, self.constraint, self.effort, self.monitor)
 
-class Incumbent:
-    """The best tree so far, fused from every start."""
+    def settle(self, improver: Improver, start: Joins) -> Settled:
+        return improver.settle(start, self.next_seed(), 1.0, self.pool)
 
-    def __init__(self, improver: Improver) -> None:
-        self.improver = improver
-        self.best: Joins | None = None
-        self.tries = self.hits = self.idle = 0
+    def sketch(self, guide: Landscape) -> Tree:
+        """A quick search of another landscape."""
+        quick = replace(
+            self, landscape=guide, seed=self.next_seed(), effort=SKETCH_EFFORT * self.effort
+        )
+        return quick.result(None).tree
 
-    def challenge(self, start: Joins) -> None:
-        improver = self.improver
-        rival = improver.settle(start)
-        self.tries += 1
-        if self.best is None:
-            self.best, self.hits = rival, 1
-            return
-        fused = improver.fused(self.best, rival)
-        if improver.lead(fused, self.best) > 0:
-            self.hits = self.idle = 0
-        else:
-            self.idle += 1
-        self.hits += improver.lead(rival, fused) == 0
-        self.best = fused
+    def add_stepwise_starts(self, incumbent: Incumbent) -> None:
+        """Runs starts in pairs: much of a start is serial, and a pair keeps two threads busy."""
+        lanes = [incumbent.improver, self.improver() if self.pool else incumbent.improver]
+        sector_pool = self.pool if self.threads > 3 else None
 
-    def wants_more(self) -> bool:
-        """Starts go on until several in a row have brought nothing; longer where they are cheap."""
-        improver = self.improver
-        enough = improver.tuning.starts * improver.effort
-        if improver.work < 0.1 * improver.budget:
-            enough *= 4
-        room = improver.work * (1 + 1 / self.tries) < improver.budget
-        return self.idle < enough and room and not improver.monitor.stopped
+        def attempt(improver: Improver, seed: int) -> Settled:
+            return improver.settle(None, seed, 0.5, sector_pool)
 
-    def finish(self) -> Joins:
-        assert self.best is not None
-        if self.tries == 1:
-            return self.best
-        final = self.improver.settle(self.best)
-        if self.improver.lead(final, self.best) > 0:
-            self.hits = 0
-        return final
+        while True:
+            seeds = self.next_seed(), self.next_seed()
+            for settled in list((self.pool.map if self.pool else map)(attempt, lanes, seeds)):
+                incumbent.challenge(settled)
+            if not incumbent.wants_more():
+                return

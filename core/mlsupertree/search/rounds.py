@@ -14,14 +14,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mlsupertree.criteria.objective import Tuning
+from mlsupertree.criteria.objective import Landscape
 from mlsupertree.kernels.climber import Climber, Piece
-from mlsupertree.kernels.criterion import Criterion
 from mlsupertree.search.joins import Joins
 from mlsupertree.search.monitor import Monitor
+from mlsupertree.search.starts import add_stepwise, addition_order, constrained
+from mlsupertree.tree import Tree
 
 MAX_SWEEPS = 50  # of one climb
-GRAINS = [1]
+FIRST_SWEEPS = 4  # of the whole tree, after stepwise addition
+WHOLE_REACH = 2  # times the slack of a walk in a sector
+ADDITION_REACH = 16  # A new taxon starts far from its place, and a wrong turn is costly to mend.
 OVERHEAD = 50_000  # the work of handing out one sector
 
 
@@ -34,23 +37,23 @@ class Heating:
     seed: int
 
 
+@dataclass(frozen=True)
+class Settled:
+    joins: Joins
+    work: int
+
+
 class Improver:
-    """Holds the whole tree, and counts the work done on it."""
+    """One whole tree and its criterion. What it does with a seed depends on nothing before."""
 
     def __init__(
-        self,
-        criterion: Criterion,
-        tuning: Tuning,
-        effort: float,
-        rng: np.random.RandomState,
-        pool: Executor | None,
-        monitor: Monitor,
+        self, landscape: Landscape, constraint: Tree | None, effort: float, monitor: Monitor
     ) -> None:
-        self.tuning, self.rng, self.monitor = tuning, rng, monitor
+        self.landscape, self.constraint, self.monitor = landscape, constraint, monitor
+        self.tuning = tuning = landscape.tuning
         self.effort, self.budget = effort, 1e9 * tuning.budget * effort
-        self.whole = Climber(criterion, monitor.flag)
+        self.whole = Climber(constrained(landscape.criterion(), constraint), monitor.flag)
         self.slack = round(1024 * tuning.slack) * tuning.unit >> 10
-        self._map = pool.map if pool else map
         self._lock = threading.Lock()
         self._local = threading.local()
 
@@ -58,29 +61,45 @@ class Improver:
     def work(self) -> int:
         return self.whole.criterion.work
 
-    def set_reach(self, factor: int = 1) -> None:
-        self.whole.set_reach(factor * self.slack, self.tuning.slack_share)
-
-    def settle(self, start: Joins) -> Joins:
-        """Improves a tree until its rounds stop gaining, or the budget is spent."""
+    def stepwise(self, seed: int) -> Joins:
+        """Adds the taxa one by one and climbs, both under the first guide."""
         whole, tuning = self.whole, self.tuning
-        self.set_reach(2)
-        whole.plant(start)
-        # Whole-tree moves cost more than moves in sectors, but can cross their borders.
-        self.round(0)
-        whole.climb(1)
-        rounds = idle = 0
-        patience = tuning.patience * math.sqrt(self.effort)
-        while idle < patience and self.work < self.budget and not self.monitor.stopped:
-            gain = self.round(tuning.sweeps, GRAINS[rounds % len(GRAINS)])
-            rounds += 1
-            if rounds % 4 == 0:
-                gain += whole.climb(1)
-            idle = 0 if 2 * gain >= tuning.unit else idle + 1
-            self.monitor.progress(self.work / self.budget)
-        whole.climb(3)
+        order = addition_order(self.landscape, np.random.RandomState(seed))
+        whole.criterion.set_guide(tuning.guides[0])
+        whole.set_reach(ADDITION_REACH * self.slack, tuning.slack_share)
+        add_stepwise(whole, order, self.constraint, self.monitor)
+        whole.set_reach(WHOLE_REACH * self.slack, tuning.slack_share)
+        whole.climb(FIRST_SWEEPS)
+        whole.criterion.set_guide(None)
         whole.hang_from(0)
         return whole.joins()
+
+    def settle(
+        self, start: Joins | None, seed: int, share: float, pool: Executor | None
+    ) -> Settled:
+        """Improves a tree until rounds stop gaining, or this share of the budget is spent.
+
+        With no start, it makes one by stepwise addition.
+        """
+        whole, tuning, before = self.whole, self.tuning, self.work
+        rng = np.random.RandomState(seed)
+        whole.plant(self.stepwise(rng.randint(2**31)) if start is None else start)
+        whole.set_reach(WHOLE_REACH * self.slack, tuning.slack_share)
+        # Whole-tree moves cost more than moves in sectors, but can cross their borders.
+        self._round(0, rng, pool)
+        far_gain = whole.climb(1)
+        rounds = idle = 0
+        patience, limit = tuning.patience * math.sqrt(self.effort), before + share * self.budget
+        while idle < patience and self.work < limit and not self.monitor.stopped:
+            gain = self._round(tuning.sweeps, rng, pool)
+            rounds += 1
+            if rounds % 4 == 0 or 2 * far_gain >= tuning.unit:
+                far_gain = whole.climb(1)
+                gain += far_gain
+            idle = 0 if 2 * gain >= tuning.unit else idle + 1
+        whole.climb(3)
+        whole.hang_from(0)
+        return Settled(whole.joins(), self.work - before)
 
     def fused(self, tree: Joins, other: Joins) -> Joins:
         """The better of two trees in each region where they differ."""
@@ -96,25 +115,26 @@ class Improver:
         self.whole.criterion.set_guide(None)
         return gain
 
-    def round(self, sweeps: int, grain: int = 1) -> int:
+    def _round(self, sweeps: int, rng: np.random.RandomState, pool: Executor | None) -> int:
         """Anneals each sector for so many sweeps, climbs, and returns the gain."""
-        whole, rng = self.whole, self.rng
+        whole = self.whole
         whole.hang_from(rng.randint(whole.num_leaves))
-        pieces = whole.sectors(self.tuning.sector_size, grain, rng.randint(2**31))
-        heatings = [self._heating(sweeps) for _ in pieces]
-        # Which states the narrowing has to rebuild depends on the order of the threads.
+        pieces = whole.sectors(self.tuning.sector_size, rng.randint(2**31))
+        heatings = [self._heating(sweeps, rng) for _ in pieces]
+        # Which states narrowing rebuilds depends on the order of the threads: leave them uncounted.
+        whole.refresh_all()
         work = self.work
-        outcomes = list(self._map(self._solve, pieces, heatings))
+        outcomes = list((pool.map if pool else map)(self._solve, pieces, heatings))
+        whole.refresh_all()
+        whole.criterion.work = work + sum(spent for _, spent in outcomes)
         gain = 0
-        for (top, _, leaves), (better, spent) in zip(pieces, outcomes, strict=True):
-            work += spent
+        for (top, _, leaves), (better, _) in zip(pieces, outcomes, strict=True):
             if better is not None:
                 gain += whole.fuse(better, 0, top, leaves)[0]
-        whole.criterion.work = work
         return gain
 
-    def _heating(self, sweeps: int) -> Heating:
-        tuning, rng = self.tuning, self.rng
+    def _heating(self, sweeps: int, rng: np.random.RandomState) -> Heating:
+        tuning = self.tuning
         level = rng.random_sample()
         heat, share = (low + (high - low) * level for low, high in (tuning.heat, tuning.heat_share))
         guide = tuning.guides[rng.randint(len(tuning.guides))]
