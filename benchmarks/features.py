@@ -48,6 +48,17 @@ CASES = {
     "score-quartet-wide": "score wide.nwk --tree wide-true.nwk --metric quartet",
     "score-quartet-ladder": "score ladders.nwk --tree ladder.nwk --metric quartet",
     # matrices, checks and pictures
+    "matrix-wide": "mrp-matrix wide.nwk -o /dev/null --columns c.tsv",
+    "matrix-many": "mrp-matrix many.nwk --format tnt",
+    "matrix-ladder": "mrp-matrix ladders.nwk --rooted --coding purvis -o /dev/null",
+    "check-genes": "check genes.nwk --report r.html",
+    "check-many": "check many.nwk --sources s.tsv --report r.html",
+    "check-wide": "check wide.nwk --taxa t.tsv --overlap o.tsv --report r.html",
+    "plot-genes": "score genes.nwk --tree genes-true.nwk --plot p.pdf",
+    "plot-wide": "score wide.nwk --tree wide-true.nwk --plot p.png",
+    "plot-ladder": "score ladders.nwk --tree ladder.nwk --plot p.svg",
+    "report-many": "score many.nwk --tree many-true.nwk --report r.html",
+    "report-wide": "score wide.nwk --tree wide-true.nwk --report r.html",
     # likelihood and resampling
     # rearrangement distances
     "spr-rooted": "infer small.nwk --metric spr --rooted",

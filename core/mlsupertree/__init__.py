@@ -10,9 +10,13 @@ from mlsupertree.version import VERSION as __version__
 
 # A public name stands twice: here for type checkers, and in `_MODULES`. A test compares them.
 if TYPE_CHECKING:
+    from mlsupertree.actions.check import Check as Check
+    from mlsupertree.actions.check import check as check
     from mlsupertree.actions.gene_trees import GeneTrees as GeneTrees
     from mlsupertree.actions.gene_trees import gene_trees as gene_trees
     from mlsupertree.actions.infer import infer as infer
+    from mlsupertree.actions.mrp_matrix import MatrixResult as MatrixResult
+    from mlsupertree.actions.mrp_matrix import mrp_matrix as mrp_matrix
     from mlsupertree.actions.result import Supertree as Supertree
     from mlsupertree.actions.score import score as score
     from mlsupertree.actions.simulate import Simulation as Simulation
@@ -30,7 +34,9 @@ if TYPE_CHECKING:
 
 _MODULES = {
     "GeneTrees": "actions.gene_trees",
+    "Check": "actions.check",
     "InputError": "errors",
+    "MatrixResult": "actions.mrp_matrix",
     "Monitor": "search.monitor",
     "Newick": "reading",
     "OptionError": "errors",
@@ -42,7 +48,9 @@ _MODULES = {
     "Table": "table",
     "Tree": "tree",
     "gene_trees": "actions.gene_trees",
+    "check": "actions.check",
     "infer": "actions.infer",
+    "mrp_matrix": "actions.mrp_matrix",
     "score": "actions.score",
     "simulate": "actions.simulate",
     "species_tree": "actions.species_tree",

@@ -105,6 +105,24 @@ class Supertree(AnnotatedTree):
             raise OptionError("not-extended", "Extended trees need the option extend=True.")
         write_text(path, newick_lines(self.extended_trees))
 
+    def write_plot(
+        self, path: Destination, *, kind: str | None = None, lengths: bool = False
+    ) -> None:
+        """Draws the tree, with concordance and conflict on each branch.
+
+        `kind` is "png", "svg" or "pdf", by default the path's suffix. With `lengths`, branches are
+        drawn to scale.
+        """
+        from mlsupertree.pictures.plot import write_plot
+
+        write_plot(self, self.command, path, kind, lengths)
+
+    def write_report(self, path: Destination) -> None:
+        """Writes the tree and all that is known of it as one HTML page that needs no network."""
+        from mlsupertree.pictures.report import tree_report
+
+        write_text(path, tree_report(self, self.summary))
+
     def record_search(self, found: Found) -> None:
         """Says how the tree was found."""
         exact = found.exact and not found.cut_short

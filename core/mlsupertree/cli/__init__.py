@@ -22,6 +22,8 @@ COMMANDS: tuple[str, ...] = (
     "species-tree",
     "score",
     # matrices and checks
+    "mrp-matrix",
+    "check",
     # sequences and simulation
     "gene-trees",
     "simulate",

@@ -2,6 +2,7 @@
 
 from mlsupertree.actions.result import Supertree
 from mlsupertree.cli.command import Output
+from mlsupertree.pictures.formats import plot_kind
 
 TREE_OUTPUTS: tuple[Output[Supertree], ...] = (
     Output("output", "Write the tree here, and not to standard output.", Supertree.write),
@@ -28,6 +29,24 @@ TREE_OUTPUTS: tuple[Output[Supertree], ...] = (
         "Write which input trees support or oppose each branch.",
         Supertree.write_votes,
         "FILE.tsv",
+    ),
+    Output(
+        "plot",
+        "Draw the tree with concordance and conflict on each branch, as .png, .svg or .pdf.",
+        Supertree.write_plot,
+        check=plot_kind,
+    ),
+    Output(
+        "phylogram",
+        "As --plot, with the branches drawn to their lengths.",
+        lambda result, path: result.write_plot(path, lengths=True),
+        check=plot_kind,
+    ),
+    Output(
+        "report",
+        "Write the tree, its evidence and a methods paragraph as one HTML page.",
+        Supertree.write_report,
+        "FILE.html",
     ),
 )
 

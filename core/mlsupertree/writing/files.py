@@ -23,7 +23,7 @@ def atomic_binary(path: Destination) -> Iterator[BinaryIO]:
         if path == STANDARD_OUTPUT:
             yield sys.stdout.buffer
             sys.stdout.buffer.flush()
-        elif _is_stream(path):
+        elif is_stream(path):
             with open(path, "ab") as stream:
                 yield stream
         else:
@@ -72,7 +72,7 @@ def check_destinations(
         if identity in read:
             message = f"{option} would overwrite the input {os.fspath(read[identity])}."
             raise OutputError("output-is-input", message)
-        if path != STANDARD_OUTPUT and not _is_stream(path):
+        if path != STANDARD_OUTPUT and not is_stream(path):
             _check_writable(path)
 
 
@@ -127,7 +127,7 @@ def _replacing(target: str) -> Iterator[BinaryIO]:
             os.unlink(partial)
 
 
-def _is_stream(path: Destination) -> bool:
+def is_stream(path: Destination) -> bool:
     """Pipes, devices and open descriptors are written in place: replacing would destroy them."""
     descriptors = "/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/"
     return _is_device(path) or os.path.abspath(path).startswith(descriptors)

@@ -1,0 +1,162 @@
+"""The plot, and the parts of the report that need no browser."""
+
+import random
+import re
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image, ImageColor
+
+import naive
+import strategies
+from mlsupertree import Newick, infer, score, species_tree
+from mlsupertree.actions.criteria import METHODS
+from mlsupertree.citations import BIBTEX, papers
+from mlsupertree.pictures import methods
+from mlsupertree.pictures.layout import Ladderized
+from mlsupertree.pictures.page import count_bins
+from mlsupertree.pictures.scene import COLOURS, Scene
+from mlsupertree.tree import NULL
+from mlsupertree.writing.newick import newick
+
+EXAMPLE = Path(__file__).parents[1] / "examples" / "studies.nwk"
+# Of the inputs that decide ab|cde: 4 agree, 3 and 1 have a rival, and 2 are unresolved.
+VOTES = Newick("((a,b),(c,d));" * 4 + "((a,c),(b,d));" * 3 + "((a,d),(b,c));" + "(a,b,c,d);" * 2)
+
+
+def svg_texts(path):
+    return [node.text for node in ElementTree.parse(path).iter("{http://www.w3.org/2000/svg}text")]
+
+
+@given(st.integers(0, 10**6), st.sampled_from(["unrooted", "rooted", "outgroup"]))
+def test_each_branch_is_drawn_once_on_its_own_split(seed, how):
+    rng, taxa = random.Random(seed), strategies.names(9)
+    inputs = Newick("".join(map(naive.text, strategies.random_sources(rng, taxa, 6, missing=0))))
+    tree = Newick(naive.text(strategies.random_tree(rng, taxa, 0.2)))
+    outgroup = [rng.choice(taxa)] if how == "outgroup" else []
+    result = score(inputs, tree, rooted=how == "rooted", outgroup=outgroup)
+    scene = Scene.of(result, "score")
+    assert sorted(scene.branch[scene.branch != NULL]) == list(range(len(result.branches)))
+    for clade, row in zip(naive.clades(scene.tree), scene.branch, strict=True):
+        if row != NULL:
+            named = set(result.branches["clade"][row].split(","))
+            assert clade == named or (how != "rooted" and clade == set(taxa) - named)
+    assert naive.splits(scene.tree) == naive.splits(result.tree)
+    assert how != "unrooted" or (scene.tree.parent == scene.tree.num_nodes - 1).sum() > 2
+
+
+@given(st.integers(0, 10**6), st.sampled_from([0, 0.3]))
+def test_pages_hold_each_node_once_and_fit(seed, polytomies):
+    rng = random.Random(seed)
+    tree = naive.to_tree(strategies.random_tree(rng, strategies.names(60), polytomies), as_is=True)
+    pages = Ladderized(tree).pages(8)
+    drawn = [node for page in pages for node in page.node[1:]]
+    assert sorted(drawn) == list(range(tree.num_nodes - 1))
+    assert all(page.num_rows <= 8 for page in pages) or polytomies
+    for number, page in enumerate(pages):
+        assert page.row[page.is_tip].tolist() == list(range(page.num_rows))
+        assert (tree.parent[page.node[1:]] == page.node[page.parent[1:]]).all()
+        assert not number or any(page.node[0] in earlier.node for earlier in pages[:number])
+
+
+def test_a_deep_ladder_is_laid_out():
+    assert len(Ladderized(strategies.ladder(20_000)).pages(125)) == 162
+
+
+def test_the_pie_shows_the_votes(tmp_path):
+    result = infer(VOTES)
+    assert Scene.of(result, "infer").shares[0] == pytest.approx([0.4, 0.3, 0.1, 0.2])
+    result.write_plot(tmp_path / "p.png")
+    pixels = np.array(Image.open(tmp_path / "p.png").convert("RGB"))[170:].astype(int)
+    areas = np.array([(pixels == ImageColor.getrgb(c)).all(axis=2).sum() for c in COLOURS])
+    assert areas / areas.sum() == pytest.approx([0.4, 0.3, 0.1, 0.2], abs=0.04)
+    result.write_plot(tmp_path / "p.svg")
+    assert svg_texts(tmp_path / "p.svg").count("4") == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "magic"),
+    [("p.PNG", b"\x89PNG"), ("p.dat", b"\x89PNG"), ("p.svg", b"<?xml"), ("p.pdf", b"%PDF")],
+)
+def test_the_suffix_picks_the_format_and_runs_agree(run, name, magic):
+    for option in "--plot", "--phylogram":
+        assert run("infer", EXAMPLE, option, option[2:] + name).exit_code == 0
+    assert Path("plot" + name).read_bytes().startswith(magic)
+    infer(EXAMPLE).write_plot(name)
+    assert Path("plot" + name).read_bytes() == Path(name).read_bytes()
+    assert Path("phylogram" + name).read_bytes() != Path(name).read_bytes()
+
+
+def test_an_unknown_format_is_refused_before_the_run(run):
+    result = run("infer", "missing.nwk", "--plot", "p.jpg")
+    assert (result.exit_code, ".png, .svg or .pdf" in result.stderr) == (1, True)
+
+
+def test_a_large_tree_has_every_name_on_a_page(tmp_path):
+    tree = Newick(newick(strategies.ladder(260)))
+    result = score(tree, tree)
+    result.write_plot(tmp_path / "p.svg")
+    texts = svg_texts(tmp_path / "p.svg")
+    assert sorted(text for text in texts if text[0] == "t") == list(result.taxa)
+    result.write_plot(tmp_path / "p.pdf")
+    num_pages = len(re.findall(rb"/Type /Page\b", (tmp_path / "p.pdf").read_bytes()))
+    assert f"Panel 1 of {num_pages}" in texts
+    assert num_pages > 2
+
+
+def test_names_stay_text_in_a_plot(tmp_path):
+    names = ["<script>x</script>", r"$\frac$", "a&b;]]>", "鳥", "no\uffff"]
+    result = infer(Newick("(('{}','{}'),'{}',('{}','{}'));".format(*names)))
+    result.write_plot(tmp_path / "p.svg")
+    assert {*names[:-1], r"no\uffff"} < set(svg_texts(tmp_path / "p.svg"))
+    for name in "p.png", "p.pdf":
+        result.write_plot(tmp_path / name, lengths=True)
+    assert any("no branch lengths" in warning for warning in result.notes.warnings)
+    assert any("font lacks" in warning for warning in result.notes.warnings)
+
+
+def test_a_star_and_three_rooted_taxa_are_drawn(tmp_path):
+    star = score(VOTES, Newick("(a,b,c,d);"))
+    for result in star, infer(Newick("((a,b),c);"), rooted=True):
+        result.write_plot(tmp_path / "p.svg")
+        result.write_report(tmp_path / "r.html")
+        assert set(result.taxa) < set(svg_texts(tmp_path / "p.svg"))
+
+
+def test_a_species_tree_shows_its_posteriors(tmp_path):
+    result = species_tree(VOTES)
+    result.write_plot(tmp_path / "p.svg")
+    assert f"{result.branches['support'][0]:.2f}" in svg_texts(tmp_path / "p.svg")
+    text = methods.tree_methods(result.summary, result.profile).text
+    assert "local posterior probability (Sayyari & Mirarab 2016)" in text
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_every_criterion_is_described_and_cited(method):
+    choice = {"criterion" if method in ("mrp", "mrl") else "metric": method}
+    result = infer(Newick("((a,b),(c,d)); ((a,b),(c,e));"), **choice)
+    paragraph = methods.tree_methods(result.summary, result.profile)
+    assert len(paragraph.papers) > 1
+    assert all(paper.in_text in paragraph.text for paper in paragraph.papers)
+
+
+def test_every_entry_of_the_bibliography_is_read():
+    assert len(papers()) == BIBTEX.read_text().count("@")
+    assert papers()["minh2020"].in_text == "Minh et al. 2020"
+    assert papers()["steel2008"].reference == (
+        "Steel M, Rodrigo A (2008). Maximum likelihood supertrees. "
+        "Systematic Biology 57:243\N{EN DASH}250."
+    )
+
+
+@given(st.lists(st.integers(0, 40) | st.integers(0, 10**6), min_size=1))
+def test_bins_hold_every_value(values):
+    bins = count_bins(np.array(values))
+    tops = [int(name.lstrip("≤")) for name, _ in bins]
+    assert np.cumsum([n for _, n in bins]).tolist() == [sum(v <= t for v in values) for t in tops]
+    assert len(bins) <= 14
+    assert tops[-1] >= max(values)
