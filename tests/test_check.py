@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import naive
 import strategies
-from mlsupertree import Newick, check, infer
+from mlsupertree import InputError, Newick, check, infer
 from mlsupertree.analysis import coverage, overlap
 from mlsupertree.analysis.overlap import Incidence, OverlapGraph
 from mlsupertree.tree import ROOT
@@ -160,3 +160,8 @@ def test_tiny_inputs_are_described(tmp_path, text, rooted):
     result.write_report(tmp_path / "r.html")
     assert result.findings()["occupancy"] in (tmp_path / "r.html").read_text()
     assert len(result.sources) == text.count(";")
+
+
+def test_trees_that_all_weigh_nothing_are_refused():
+    with pytest.raises(InputError, match="weight"):
+        check(Newick("[&W 0] ((a,b),(c,d));"))

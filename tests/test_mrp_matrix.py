@@ -169,6 +169,11 @@ def test_a_side_file_does_not_overwrite_an_input(run):
     assert not Path("m").exists()
 
 
+def test_a_suffix_of_another_format_gets_a_warning(run):
+    assert "give --format phylip" in run("mrp-matrix", BASE, "-o", "m.phy").stderr
+    assert "Warning" not in run("mrp-matrix", BASE, "-o", "m.nex").stderr
+
+
 def test_support_weights():
     trees = Newick("[&W 2] ((a,b)90,c,((d,e)0,f)30); ((a,c)0.6,b,(d,e));")
     result = mrp_matrix(trees, support_weights=True)

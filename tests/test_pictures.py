@@ -144,6 +144,16 @@ def test_every_criterion_is_described_and_cited(method):
     assert all(paper.in_text in paragraph.text for paper in paragraph.papers)
 
 
+def test_a_bound_is_not_reported_as_the_score(tmp_path):
+    rng, taxa = random.Random(1), strategies.names(30)
+    source, tree = (Newick(naive.text(strategies.random_tree(rng, taxa))) for _ in range(2))
+    result = score(source, tree, metric="spr", distance_effort=0)
+    result.write_report(tmp_path / "r.html")
+    text = (tmp_path / "r.html").read_text()
+    assert f"The score is at most {result.score:g}" in text
+    assert f"between {result.summary['score_lower']:g} and {result.score:g}" in text
+
+
 def test_every_entry_of_the_bibliography_is_read():
     assert len(papers()) == BIBTEX.read_text().count("@")
     assert papers()["minh2020"].in_text == "Minh et al. 2020"

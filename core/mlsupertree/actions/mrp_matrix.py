@@ -126,6 +126,12 @@ class MatrixResult:
         """
         form = FORMATS[self.format]
         nameless = path == files.STANDARD_OUTPUT or files.is_stream(path)
+        suffix = os.path.splitext(path)[1].lower()
+        for name, other in FORMATS.items():
+            if suffix in other.suffixes and other is not form:
+                self.notes.warn(
+                    f"{os.fspath(path)} is written as {form.title}. For {other.title}, give --format {name}."
+                )
         beside = {}
         if column_weights is None and self.matrix.weighted and not form.holds_weights:
             if nameless:

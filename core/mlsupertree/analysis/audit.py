@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from mlsupertree.analysis import lookalikes
 from mlsupertree.analysis.coverage import coverage
 from mlsupertree.analysis.overlap import Incidence, OverlapGraph
+from mlsupertree.errors import InputError
 from mlsupertree.profile import Profile, single_copy
 from mlsupertree.reading.overlap import overlap_groups, unplaceable
 from mlsupertree.table import Column, Table
@@ -24,6 +25,8 @@ class Audit:
     """
 
     def __init__(self, profile: Profile, seed: int) -> None:
+        if not profile.weights.any():
+            raise InputError("uninformative", "Every tree has weight zero.")
         self.profile = profile
         self.names = np.array(profile.names, object)
         self.taxon_names = np.array(profile.taxa[profile.rooted :], object)

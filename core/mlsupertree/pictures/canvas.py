@@ -6,17 +6,21 @@ mathematics. Here one artist hands plain strings straight to the renderer.
 
 from __future__ import annotations
 
-from functools import cache
+from collections import defaultdict
+from collections.abc import Callable
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 from matplotlib import font_manager
 from matplotlib.artist import Artist
-from matplotlib.backend_bases import RendererBase
+from matplotlib.backend_bases import GraphicsContextBase, RendererBase
+from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
+from matplotlib.textpath import TextPath
 from matplotlib.transforms import Affine2D
 from numpy.typing import ArrayLike, NDArray
 
@@ -37,9 +41,13 @@ def _font(size: float, italic: bool = False, bold: bool = False) -> FontProperti
 
 
 @cache
-def _advance(character: str) -> float:
+def _advances(properties: FontProperties) -> Callable[[str], float]:
+    return cache(partial(_advance, properties))
+
+
+def _advance(properties: FontProperties, character: str) -> float:
     """In ems. A character that the font lacks is taken to be square."""
-    font = font_manager.get_font(font_manager.findfont(_font(10)))
+    font = font_manager.get_font(font_manager.findfont(properties))
     if not font.get_char_index(ord(character)):
         return 1.0
     font.set_size(100, 72)
@@ -54,7 +62,7 @@ def has_glyphs(text: str) -> bool:
 
 
 def text_width(text: str, size: float) -> float:
-    return size * sum(map(_advance, text))
+    return size * sum(map(_advances(_font(10)), text))
 
 
 class Canvas:
@@ -139,8 +147,43 @@ class _Words(Artist):
             context, font = renderer.new_gc(), _font(size, italic, bold)
             context.set_foreground(colour)
             places = self.get_transform().transform([word[:2] for word in words])
-            if renderer.flipy():
-                places[:, 1] = renderer.get_canvas_width_height()[1] - places[:, 1]
-            for (x, y), (_, _, text) in zip(places.tolist(), words, strict=True):
-                renderer.draw_text(context, x, y, text, font, 0)
+            placed = [(x, y, word[2]) for (x, y), word in zip(places.tolist(), words, strict=True)]
+            if isinstance(renderer, RendererAgg):
+                _stamp(renderer, context, font, [word for word in placed if word[2].isascii()])
+                placed = [word for word in placed if not word[2].isascii()]
+            height = renderer.get_canvas_width_height()[1]
+            for x, y, text in placed:
+                renderer.draw_text(context, x, height - y if renderer.flipy() else y, text, font, 0)
             context.restore()
+
+
+def _stamp(
+    renderer: RendererBase,
+    context: GraphicsContextBase,
+    font: FontProperties,
+    words: list[tuple[float, float, str]],
+) -> None:
+    """Rasterises each letter once for each quarter of a pixel, and not once for each use.
+
+    It is for ASCII only, where no letter changes the shape of its neighbours.
+    """
+    em = float(np.asarray(renderer.points_to_pixels(font.get_size_in_points())))
+    advance, uses = _advances(font), defaultdict(list)
+    for x, y, text in words:
+        for letter in text:
+            pixel, quarter = divmod(round(4 * x), 4)
+            uses[letter, quarter].append((pixel, y))
+            x += em * advance(letter)
+    context.set_linewidth(0)
+    context.set_snap(False)
+    for (letter, quarter), places in uses.items():
+        if letter != " ":
+            shape = Affine2D().scale(em).translate(quarter / 4, 0)
+            renderer.draw_markers(
+                context, _outline(letter, font), shape, Path(places), Affine2D(), context.get_rgb()
+            )
+
+
+@cache
+def _outline(letter: str, font: FontProperties) -> Path:
+    return TextPath((0, 0), letter, size=1, prop=font)

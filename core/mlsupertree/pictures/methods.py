@@ -23,7 +23,7 @@ _CRITERIA = {
     "the tree pruned to their taxa. Its minimum is the maximum-likelihood supertree under the "
     "exponential error model (@steel2008), if the model's normalising constant, which depends "
     "slightly on the tree's shape (@bryant2009), is held fixed",
-    "likelihood": "the likelihood under the exponential error model (@steel2008) with the "
+    "rf-likelihood": "the likelihood under the exponential error model (@steel2008) with the "
     "Robinson-Foulds distance (@robinson1981), including the normalising constant that depends on "
     "the tree's shape (@bryant2009)",
     "mrp": "matrix representation with parsimony (@baum1992; @ragan1992): the weighted parsimony "
@@ -78,11 +78,14 @@ def _inference(summary: Summary, profile: Profile) -> Iterator[str]:
         yield f"The trees had weights from {profile.weights.min():g} to {profile.weights.max():g}."
     criterion = _CRITERIA.get(summary["criterion"], f"the {summary['score_description']}")
     yield f"The criterion was {criterion}."
-    if weighting := _WEIGHTINGS.get(summary.get("weighting", "")):
-        yield f"They were weighted by the gene trees' {weighting} (@zhang2022)."
+    if weighting := _WEIGHTINGS.get(summary.get("weighting", options.get("weighting"))):
+        yield f"Each was weighted by {weighting} in its {kind} (@zhang2022)."
     if options.get("constraint") is not None:
         yield "The tree was constrained to display a given tree."
     value = score(summary["score"])
+    if summary.get("num_bounded_inputs"):
+        lower = score(summary["score_lower"])
+        value = f"between {lower} and {value}, as some distances could only be bounded"
     if summary["command"] == "score":
         yield f"The score was {value}."
     elif summary.get("exact"):
@@ -99,7 +102,12 @@ def _annotation(summary: Summary) -> Iterator[str]:
     else:
         yield "Branch support is the weighted share of agreement among the inputs that decide it."
     yield "Concordance and conflict were counted over each branch's decisive trees (@minh2020)."
-    if summary["lengths_fitted"]:
+    if options.get("bootstrap"):
+        replicates = counted(options["bootstrap"], "bootstrap replicate")
+        yield f"The input trees were resampled in {replicates}."
+    if summary.get("length_units") == "coalescent":
+        yield "Interior branch lengths are in coalescent units."
+    elif summary["lengths_fitted"]:
         yield "Branch lengths were fitted to those of the inputs, with one rate for each input."
     if options.get("outgroup"):
         yield "The tree was rooted on an outgroup."

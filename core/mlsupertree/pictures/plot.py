@@ -39,7 +39,7 @@ DASHES = (0, (2.5, 1.5))
 PIXELS_WANTED = 16e6
 PIXELS_AT_MOST = 120e6
 SIDE_AT_MOST = 65_000  # Older Matplotlib draws nothing longer.
-READABLE_DPI = 120
+READABLE_DPI = 144
 
 
 @dataclass(frozen=True)
@@ -154,19 +154,19 @@ class _Panel:
                 canvas.text(x + 2, y, label, sizes.font, italic=self.scene.italic)
 
     def _draw_marks(self, canvas: Canvas) -> None:
-        """Numbers are left off a branch that is too short for them."""
+        """Counts are left off a branch too short for them. No posterior is, for none means 1."""
         x, y, sizes = self.x[self.marked], self.y[self.marked], self.sizes
         room = x - self.x[self.layout.parent[self.marked]]
         radius = sizes.radius
         if self.scale:
-            radius *= 0.7
+            radius *= 0.75
         elif len(room):
             radius = min(radius, max(room.min() * 0.45, radius / 2))
         # Where the branch has room, its pie leaves the fork in view.
         back = np.minimum(radius + 0.9, room / 2)
         x, room = x - back, room - back
         _draw_pies(canvas, np.column_stack([x, y]), radius, self.scene.shares[self.branches])
-        fits = self.value_width + radius + 1.2 < room
+        fits = (self.value_width + radius + 1.2 < room) | (self.scene.posterior is not None)
         offset = sizes.small_font * 0.36 + sizes.line + 0.6
         colours = (COLOURS[0], CONFLICT_INK) if self.scene.posterior is None else (INK, MUTED)
         for at in np.flatnonzero(fits).tolist():

@@ -37,7 +37,10 @@ def tree_report(result: AnnotatedTree, summary: Mapping[str, Any]) -> str:
     figures = [
         (cell(summary["num_taxa"]), "taxa"),
         (cell(summary["num_trees"]), "input trees"),
-        (score(summary["score"]), f"score ({summary['criterion']})"),
+        (
+            "≤" * bool(summary.get("num_bounded_inputs")) + score(summary["score"]),
+            f"score ({summary['criterion']})",
+        ),
     ]
     if num_branches:
         figures += [

@@ -150,13 +150,14 @@ class Format:
     title: str
     pieces: Callable[[Matrix, Sequence[str]], Pieces]
     names: NameRule
+    suffixes: tuple[str, ...]
     holds_weights: bool = False
 
 
 FORMATS = {
-    "nexus": Format("NEXUS", _nexus, NEXUS, holds_weights=True),
-    "phylip": Format("PHYLIP", _phylip, ALIGNMENT),
-    "tnt": Format("TNT", _tnt, TNT, holds_weights=True),
-    "fasta": Format("FASTA", _fasta, ALIGNMENT),
-    "csv": Format("CSV", _csv, CSV),
+    "nexus": Format("NEXUS", _nexus, NEXUS, (".nex", ".nexus", ".nxs"), holds_weights=True),
+    "phylip": Format("PHYLIP", _phylip, ALIGNMENT, (".phy", ".phylip")),
+    "tnt": Format("TNT", _tnt, TNT, (".tnt",), holds_weights=True),
+    "fasta": Format("FASTA", _fasta, ALIGNMENT, (".fa", ".fas", ".fasta")),
+    "csv": Format("CSV", _csv, CSV, (".csv",)),
 }
