@@ -121,6 +121,7 @@ def test_content_tells_compression_and_encoding(tmp_path, compress, encoding):
         ('<nexml><tree><node id="a"/><node id="b"/></tree></nexml>', "one tree"),
         ("#NEXUS begin trees; translate 1 A, 2 B; tree t = (1,2,3); end;", "no TRANSLATE"),
         ("#NEXUS begin trees; translate 1 A 2 B, 3 C; tree t = (1,2,3); end;", "commas"),
+        ("#NEXUS begin trees; tre t = (A,B,C); end;", "is not TREE"),
         ("#NEXUS begin trees; tree (A,B,C); end;", "NAME ="),
         ("#NEXUS begin trees; title x\ntree t = (A,B,C); end;", "semicolon is missing"),
         ("#NEXUS begin trees; tree t = (A,B,C); tr", "ends in the middle"),

@@ -142,6 +142,7 @@ def test_weights(weights):
         ("tree,weight\none,2,5\nstudy two,1\n=3,1", "decimal comma"),
         ("one\t1\t2\nstudy two\t1\t2\n=3\t1\t2", "head the column"),
         ("\n", "empty"),
+        (":", "give a tree's name"),
         ("1,5\n2,1\n3,1", "decimal comma or a tree's number"),
         ('note,weight,tree\n"a\nb",1,one\n,1,\x1b[0m', "line 4: the line has a control character"),
     ],

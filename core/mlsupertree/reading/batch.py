@@ -35,6 +35,8 @@ _NUMBER = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+-]?[0-9]+)?")
 
 def number(text: str) -> float | None:
     """The value of `2`, `0.5`, `0,5`, `1/2` or `50%`, if it is finite."""
+    if _NUMBER.fullmatch(text):
+        return value if math.isfinite(value := float(text.replace(",", "."))) else None
     parts = [part.strip() for part in text.replace("%", "/100").replace("\u2212", "-").split("/")]
     if len(parts) > 2 or not all(map(_NUMBER.fullmatch, parts)):
         return None

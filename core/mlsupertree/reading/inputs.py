@@ -70,8 +70,8 @@ class _Gatherer:
                 self.add_named(value, str(key))
         elif add_object(batch, trees, Entry(name or f"tree{len(batch.entries) + 1}", 0)):
             pass
-        elif isinstance(trees, io.IOBase):
-            self.add_file(files.load(trees, self.role, name))  # type: ignore[arg-type]
+        elif hasattr(trees, "read"):
+            self.add_file(files.load(trees, self.role, name))
         elif isinstance(trees, Iterable) and not isinstance(trees, bytes):
             for item in trees:
                 self.add(item, name)

@@ -14,7 +14,7 @@ QUOTED = rb"'(?:[^'\n]|'')*'|\"[^\"\n]*\""
 NOT_A_TREE = "this is not a tree in Newick, NEXUS, TNT, NeXML or phyloXML"
 
 _NAME = re.compile(
-    rb"(?:u?tree[ \t]+)?(" + QUOTED + rb"|[^\s()\[\],;:=][^\n()\[\],;:=]{0,300}?)"
+    rb"(?:u?tree[ \t]+)?(" + QUOTED + rb"|[^\s()\[\],;:=]+(?: +[^\s()\[\],;:=]+){0,50})"
     rb"(?:[ \t]*[:=]\s*|[ \t]+)(?=\(|\[&)",
     re.IGNORECASE,
 )

@@ -12,12 +12,13 @@ from mlsupertree.reading.names import name_key, unquoted
 
 START = re.compile(rb"#nexus|begin\s+\w+\s*;", re.IGNORECASE)
 
+_TREE_COMMANDS = {b"tree": None, b"utree": False, b"rtree": True}  # and whether each is rooted
 _WORD = re.compile(rb"#nexus|[A-Za-z_]+", re.IGNORECASE)
 _TOKEN = re.compile(newick.QUOTED + rb"|[,=]|[^\s,=]+")
 # A quote opens only at the start of a word, for many programs leave O'Brien bare.
 _BOUNDARY = re.compile(rb"[;\[]|'(?<![^\s,=(]')(?:[^'\n]|'')*'")
 _TREE_NAME = re.compile(newick.QUOTED + rb"|[^=\[;\n]*")
-_SWALLOWED_TREE = re.compile(rb"\n[ \t]*u?tree\s[^\n=]*=\s*\(", re.IGNORECASE)
+_SWALLOWED_TREE = re.compile(rb"\n[ \t]*[ur]?tree\s[^\n=]*=\s*\(", re.IGNORECASE)
 _MESQUITE_NOTE = re.compile(r"\s*<.*>$")
 
 
@@ -49,7 +50,7 @@ class _Reader:
     def is_over(self, command: bytes, offset: int) -> bool:
         """Whether another format takes over, as in files joined by `cat`."""
         if self.block is None:
-            return command not in (b"#nexus", b"begin", b"end", b"translate", b"tree", b"utree")
+            return command not in (b"#nexus", b"begin", b"end", b"translate", *_TREE_COMMANDS)
         return self.block == "trees" and self.batch.data.startswith(b"(", offset)
 
     def command(self, command: bytes, offset: int) -> int:
@@ -57,11 +58,13 @@ class _Reader:
             self.resolve_labels()
             self.block, self.taxa, self.matrix, self.translation = None, [], b"", {}
             return offset
-        if command in (b"tree", b"utree") and self.block in ("trees", None):
-            return self.tree(offset, command == b"utree")
+        if command in _TREE_COMMANDS and self.block in ("trees", None):
+            return self.tree(offset, _TREE_COMMANDS[command])
         text, end = self.rest(offset)
-        if command in (b"tree", b"utree") or _SWALLOWED_TREE.search(text):
+        if command in _TREE_COMMANDS or _SWALLOWED_TREE.search(text):
             raise Fault("a tree stands outside a TREES block, or a semicolon is missing", offset)
+        if self.block == "trees" and command != b"translate" and _holds_tree(text):
+            raise Fault("this command seems to hold a tree, but is not TREE", offset)
         if command in (b"begin", b"end", b"endblock"):
             self.resolve_labels()
             self.block = text.strip().lower().decode() if command == b"begin" else None
@@ -99,10 +102,10 @@ class _Reader:
             raise Fault("the file ends in the middle of a NEXUS command", len(data))
         return text, len(data)
 
-    def tree(self, comments: int, unrooted: bool) -> int:
+    def tree(self, comments: int, rooted: bool | None) -> int:
         batch, data = self.batch, self.batch.data
         entry = batch.entry(comments)
-        entry.rooted = False if unrooted else None
+        entry.rooted = rooted
         offset = newick.skip(batch, comments)
         offset = newick.skip(batch, offset + data.startswith(b"*", offset))
         name = _TREE_NAME.match(data, offset)
@@ -153,6 +156,11 @@ def read(batch: Batch, offset: int) -> int:
     batch.settle_labels()
     batch.scanner.forget()
     return _Reader(batch).read(offset)
+
+
+def _holds_tree(text: bytes) -> bool:
+    _, _, inside = re.sub(newick.QUOTED, b"", text).partition(b"(")
+    return b"," in inside
 
 
 def _words(text: bytes) -> list[str]:

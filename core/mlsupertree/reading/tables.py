@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import csv
-import io
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -63,7 +63,7 @@ class Sheet:
                 raise sheet.refusal(line, "the line has a control character")
         return sheet
 
-    @property
+    @cached_property
     def delimiter(self) -> str:
         """The one that most lines have, or else `BLANKS`."""
         counts = [sum(mark in text for text in self.lines.values()) for mark in DELIMITERS]
@@ -84,6 +84,9 @@ class Sheet:
 
     def _cells(self, line: int, mark: str) -> list[str]:
         text = self.lines[line]
+        if "'" not in text and '"' not in text and text.isascii():
+            blanks = self.is_split_at_blanks(line, mark)
+            return text.split() if blanks else [cell.strip() for cell in text.split(mark)]
         if self.is_split_at_blanks(line, mark):
             return _cleaned(_WORD.findall(text))
         try:
@@ -99,7 +102,7 @@ class Sheet:
 
 
 def is_file(table: object) -> bool:
-    return isinstance(table, str | os.PathLike | io.IOBase)
+    return isinstance(table, str | os.PathLike) or hasattr(table, "read")
 
 
 def pairs_of(table: Any) -> list[tuple[str, Any]]:

@@ -22,6 +22,7 @@ from mlsupertree.reading.names import name_key, unquoted
 from mlsupertree.reading.tables import BLANKS, DELIMITERS, Row, Sheet, TableInput, is_file, pairs_of
 
 _THOUSANDS = re.compile(r"[1-9][0-9]{0,2},[0-9]{3}")
+_PLAIN = re.compile(r"[0-9.]+")
 _WEIGHT_HEADER = re.compile(r"(tree[ _])?weights?\b|(w|wt|beta)$", re.IGNORECASE)
 
 
@@ -89,11 +90,11 @@ class _TreeIndex:
                 self.ranks[rank][name_key(alias)] += trees
 
     def find(self, name: str) -> tuple[int, list[int]]:
-        for key in name_key(name), name_key(os.path.basename(name)):
-            for rank, trees in enumerate(self.ranks):
-                if key and key in trees:
-                    return rank, trees[key]
-        return 0, []
+        key = name_key(name)
+        for rank, trees in enumerate(self.ranks):
+            if key and key in trees:
+                return rank, trees[key]
+        return self.find(name.rpartition("/")[2]) if "/" in name else (0, [])
 
 
 def _layouts(sheet: Sheet) -> Iterator[list[Row]]:
@@ -108,16 +109,31 @@ def _layouts(sheet: Sheet) -> Iterator[list[Row]]:
     ]
 
 
-def _from_sheet(sheet: Sheet, index: _TreeIndex) -> list[_Weight]:
-    def matches_of(rows: list[Row]) -> list[int]:
+def _best_layout(sheet: Sheet, index: _TreeIndex) -> tuple[list[Row], list[int]]:
+    """The rows that name the most trees beside another cell, and how many each column names."""
+    best: tuple[int, list[Row], list[int]] | None = None
+    for rows in filter(None, _layouts(sheet)):
         columns = zip_longest(*(row.cells for row in rows), fillvalue="")
-        return [sum(bool(index.find(cell)[1]) for cell in column) for column in columns]
+        matches = [sum(bool(index.find(cell)[1]) for cell in column) for column in columns]
+        named = max(matches) if len(matches) > 1 else 0
+        if best is None or named > best[0]:
+            best = named, rows, matches
+        if named >= min(index.num_trees, len(rows)):
+            break
+    if best is None:
+        raise sheet.refusal(0, "the table holds no weights")
+    return best[1:]
 
+
+def _from_sheet(sheet: Sheet, index: _TreeIndex) -> list[_Weight]:
+    column = _plain_list(sheet)
+    one_per_line = len({weight.line for weight in column}) == index.num_trees
+    if one_per_line and all(_PLAIN.fullmatch(weight.value) for weight in column):
+        return column
     _allow_positions(sheet, index)
-    layouts = ((rows, matches_of(rows)) for rows in _layouts(sheet))
-    rows, matches = max(layouts, key=lambda layout: max(layout[1]) * (len(layout[1]) > 1))
+    rows, matches = _best_layout(sheet, index)
     width = len(matches)
-    if (width == 1 or not any(matches)) and (column := _plain_list(sheet)):
+    if column and (width == 1 or not any(matches)):
         return column
     rows = [Row(line, cells + [""] * (width - len(cells))) for line, cells in rows]
     name_column = matches.index(max(matches))
