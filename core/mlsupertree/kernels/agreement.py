@@ -31,6 +31,8 @@ NUM_ROWS = cython.declare(cython.int, 5)
 
 MAX_STACK = cython.declare(cython.int, 1 << 22)  # numbers in all the states of a search
 
+STEPS_PER_CHARGE = cython.declare(cython.int, 16)  # along a path, so that deep trees cost more
+
 NONE = cython.declare(cython.int, -1)
 OPEN = cython.declare(cython.int, -2)
 APART = cython.declare(cython.int, 1 << 29)  # the price of joining leaves of two components
@@ -158,6 +160,7 @@ class Agreement:
                 return APART
             path[length] = x
             length += 1
+            self.work += length & (STEPS_PER_CHARGE - 1) == 0
             x = state[x]
         if x < 0:
             return APART

@@ -12,7 +12,8 @@ cdef class Pieces:
     cdef IntTable rows
     cdef Ints where, block
     cdef LongTable memo
-    cdef bint explaining
+    cdef bint explaining, keep_inside
+    cdef int begin, end
     cdef long long effort, work
 
     cdef int* row(self, int index) noexcept nogil
@@ -22,4 +23,5 @@ cdef class Pieces:
     cdef Piece extract(self, Hung second, int top) noexcept nogil
     cdef Piece solve(self, Piece piece, int moves, bint last) noexcept nogil
     cdef int record(self, Piece piece, int outside) noexcept nogil
+    cdef int apart(self, Hung first, Hung second, int begin, int end) noexcept nogil
     cdef Bounds compare(self, Hung first, Hung second, int moves) noexcept nogil

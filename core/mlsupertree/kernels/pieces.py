@@ -14,7 +14,7 @@ import cython
 import numpy as np
 from cython.cimports.mlsupertree.kernels.agreement import Agreement
 from cython.cimports.mlsupertree.kernels.interchange import Interchange
-from cython.cimports.mlsupertree.kernels.pairs import NNI, ROOTED_SPR, Bounds, Hung, Piece
+from cython.cimports.mlsupertree.kernels.pairs import NNI, ROOTED_SPR, TBR, Bounds, Hung, Piece
 from cython.cimports.mlsupertree.kernels.types import Word, scramble
 
 MEMO_SIZE = cython.declare(cython.int, 1 << 17)
@@ -52,6 +52,8 @@ class Pieces:
         self.where, self.block = np.empty(num_taxa, np.int32), np.empty(num_taxa, np.int32)
         self.memo = np.zeros((MEMO_SIZE, 4), np.int64)
         self.effort, self.work, self.explaining = effort, 0, False
+        # `compare` ignores the leaves among these nodes of the first tree, or else all the others.
+        self.begin, self.end, self.keep_inside = 0, 0, False
 
     def row(self, index: cython.int) -> cython.p_int:
         return cython.address(self.rows[index, 0])
@@ -204,6 +206,16 @@ class Pieces:
             self.block[member[source[leaf]]] = member[source[other]]
         return -1
 
+    def apart(self, first: Hung, second: Hung, begin: cython.int, end: cython.int) -> cython.int:
+        """The fewest TBR moves left after any that cuts off the subtree of these nodes."""
+        self.begin, self.end = begin, end
+        moves = self.compare(first, second, TBR).lower
+        if not self.is_common(end - 1):
+            self.keep_inside = True  # The root stays too, and may cost one move.
+            moves += max(self.compare(first, second, TBR).lower - 1, 0)
+        self.begin, self.end, self.keep_inside = 0, 0, False
+        return moves
+
     def compare(self, first: Hung, second: Hung, moves: cython.int) -> Bounds:
         """Both trees hang from the same taxon. `moves` is not `SPR`."""
         self.match(first, second)
@@ -218,7 +230,8 @@ class Pieces:
         bounds.lower = bounds.upper = 0
         most_slack: cython.int = 1
         for node in range(first.size - 1):
-            member[node] = first.taxon[node]
+            inside: cython.bint = self.begin <= node < self.end
+            member[node] = first.taxon[node] if inside == self.keep_inside else -1
             if first.taxon[node] >= 0 or hook[node] < 0:
                 continue
             last: cython.bint = node == first.size - 2

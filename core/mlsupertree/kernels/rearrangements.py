@@ -330,6 +330,8 @@ class Rearranger:
         for cut in range(top + 1):
             if not self.movable[level, cut]:
                 continue
+            if self.pieces.apart(tree, self.target, self.starts[level, cut], cut + 1) >= budget:
+                continue
             for goal in range(top + 1):
                 if not self.movable[level, goal] or not self.regraft(level, tree, cut, goal):
                     continue
