@@ -2,8 +2,9 @@
 PYTHON ?= python3
 VENV := .venv
 CHECKED := .venv-checked
+WHEEL := build/wheel/built
 SOURCES := setup.cfg setup.py pyproject.toml \
-	$(shell find core $(wildcard plugin) -type f ! -name '*.so' ! -name '*.pyc' ! -path '*.egg-info/*')
+	$(shell find core $(wildcard plugin/q2_mlsupertree) -type f ! -name '*.so' ! -name '*.pyc' ! -path '*.egg-info/*')
 
 .PHONY: demo test lint benchmark clean
 
@@ -29,9 +30,17 @@ benchmark: $(VENV)/installed
 clean:
 	rm -rf build dist $(VENV) $(CHECKED)
 
-$(VENV)/installed: $(SOURCES)
+# Compiling takes minutes, so the demo and the wrappers' tests share one wheel.
+$(WHEEL): $(SOURCES)
 	test -x $(VENV)/bin/pip || $(PYTHON) -m venv $(VENV)
-	$(VENV)/bin/pip install --quiet --disable-pip-version-check .
+	rm -rf $(@D)
+	$(VENV)/bin/pip wheel --quiet --disable-pip-version-check --no-deps --wheel-dir $(@D) .
+	touch $@
+
+$(VENV)/installed: $(WHEEL)
+	test -x $(VENV)/bin/pip || $(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/pip uninstall --quiet --quiet --yes mlsupertree
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check $(<D)/*.whl
 	touch $@
 
 $(CHECKED)/installed: $(SOURCES)
