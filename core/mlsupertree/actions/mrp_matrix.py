@@ -130,7 +130,8 @@ class MatrixResult:
         for name, other in FORMATS.items():
             if suffix in other.suffixes and other is not form:
                 self.notes.warn(
-                    f"{os.fspath(path)} is written as {form.title}. For {other.title}, give --format {name}."
+                    f"{os.fspath(path)} is written as {form.title}. "
+                    f"For {other.title}, give --format {name}."
                 )
         beside = {}
         if column_weights is None and self.matrix.weighted and not form.holds_weights:

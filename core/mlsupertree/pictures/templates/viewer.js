@@ -35,12 +35,14 @@ for (let node = nodes.length - 1; node > 0; node--) {
 }
 children.forEach((list) => list.reverse());
 const deepest = depth.reduce((a, b) => Math.max(a, b));
-const longestLabel = Math.min(45, tips.reduce((most, tip) => Math.max(most, label[tip].length), 0));
+const longestLabel = Math.min(60, tips.reduce((most, tip) => Math.max(most, label[tip].length), 0));
 const plain = (text) =>
   text.normalize("NFKD").replace(/\p{M}/gu, "").replace(/[\s_]+/g, " ").trim().toLowerCase();
 const searchable = tips.map((tip) => plain(label[tip]));
 
-const state = { pitch: READABLE, lengths: false, node: -1, input: null, matches: [], match: 0 };
+const state = {
+  pitch: READABLE, top: 0, lengths: false, node: -1, input: null, matches: [], match: 0,
+};
 
 function make(tag, attributes, ...content) {
   const element = ["path", "rect", "circle", "text"].includes(tag)
@@ -71,7 +73,7 @@ const sliceOf = (index, verdict) => (verdict === data.commoner[index] ? 1 : [0, 
 const labelStep = () => (state.pitch < SMALLEST_TEXT ? Math.ceil(16 / state.pitch) : 1);
 const fontSize = () => (labelStep() > 1 ? 10 : Math.min(13, state.pitch * 0.92));
 const fittingPitch = () => Math.min(LARGEST, (view.clientHeight - 2 * PADDING) / tips.length);
-const yOf = (node) => PADDING + (row[node] + 0.5) * state.pitch - view.scrollTop;
+const yOf = (node) => PADDING + (row[node] + 0.5) * state.pitch - state.top;
 
 function treeWidth() {
   const labels = longestLabel * fontSize() * 0.54 + 16;
@@ -102,6 +104,7 @@ function sharesOf(index) {
 }
 
 function draw() {
+  state.top = view.scrollTop; // Read once: the browser is slow to answer.
   const { pitch, input } = state;
   const height = view.clientHeight;
   const width = treeWidth();
@@ -146,7 +149,7 @@ function draw() {
   drawing.setAttribute("stroke-width", Math.max(0.6, Math.min(1.2, pitch / 9)));
   drawing.setAttribute("stroke-opacity", Math.max(0.5, Math.min(1, pitch / 3)));
   drawing.replaceChildren(
-    ...highlights(width),
+    ...highlights(width, height),
     ...Object.entries(paths).map(([name, d]) => make("path", { class: name, d })),
     ...slices.map((d, k) => make("path", { class: `slice${k}`, d })),
     ...labels,
@@ -158,14 +161,14 @@ function draw() {
   }
 }
 
-function highlights(width) {
+function highlights(width, viewHeight) {
   const band = (node, kind) => {
     const x = xOf(node, width);
     const y = yOf(tips[firstRow[node]]) - state.pitch / 2;
     const height = Math.max(2, (lastRow[node] - firstRow[node] + 1) * state.pitch);
     return make("rect", { x, y, width: "100%", height, class: kind });
   };
-  const inView = (tip) => Math.abs(yOf(tip) - view.clientHeight / 2) < view.clientHeight;
+  const inView = (tip) => Math.abs(yOf(tip) - viewHeight / 2) < viewHeight;
   const matches = state.matches.filter(inView).slice(0, 2000);
   const clade = state.node >= 0 ? [band(state.node, "clade")] : [];
   return [...clade, ...matches.map((tip) => band(tip, "match"))];
@@ -235,7 +238,7 @@ async function selectNode(node) {
   );
   const silent = data.inputs.length - data.counts[index].reduce((sum, count) => sum + count);
   details.replaceChildren(
-    make("h3", {}, `Branch ${data.names[index]}`),
+    make("h3", {}, `Branch ${data.names[index]} (support ${data.columns.support[index]})`),
     make("p", {}, `${counted(size, "taxon", "taxa")}, from `, ends[0], " to ", ends[1], "."),
     make("div", { class: "muted" }, "It joins the subtrees that hold", ...corners),
     ...voteGroups(index, votesOf?.(index)),
