@@ -66,6 +66,13 @@ CASES = {
     "tbr-many": "score many.nwk --tree many-true.nwk --metric tbr",
     "nni-ladder": "score ladders.nwk --tree ladder.nwk --metric nni",
     # sequences and simulation
+    "infer-mrl": "infer sparse.nwk --criterion mrl",
+    "gene-trees-many": "gene-trees genes.phy",
+    "gene-trees-wide": "gene-trees wide.phy",
+    "gene-trees-protein": "gene-trees protein.phy",
+    "gene-trees-quartets": "gene-trees gene.phy --method logdet-quartets",
+    "gene-trees-parsimony": "gene-trees gene.phy --method parsimony",
+    "gene-trees-cfn": "gene-trees gene.phy --method cfn-ml",
     "simulate-coalescent": "simulate --taxa 1000 --count 10000",
     "simulate-exponential": "simulate --taxa 200 --count 10000 --model exponential --beta 3",
 }

@@ -66,7 +66,26 @@ def random_trees(num_taxa, num_trees):
         yield re.sub(r"t\d+", "t{}", text).format(*rng.sample(range(num_taxa), num_taxa))
 
 
+def alignments(count, num_taxa, num_sites, letters="ACGT"):
+    """PHYLIP alignments. A random lineage splits, and each half redraws 5% of its sites."""
+    rng = random.Random(1)
+    for _ in range(count):
+        rows = [rng.choices(letters, k=num_sites)]
+        while len(rows) < num_taxa:
+            row = rows.pop(rng.randrange(len(rows)))
+            rows += [row, row.copy()]
+            for half in rows[-2:]:
+                for site in rng.sample(range(num_sites), num_sites // 20):
+                    half[site] = rng.choice(letters)
+        yield f"{num_taxa} {num_sites}\n"
+        yield from (f"t{taxon} {''.join(row)}\n" for taxon, row in enumerate(rows))
+
+
 INPUTS = {
+    "gene.phy": lambda: alignments(1, 200, 1000),
+    "genes.phy": lambda: alignments(1000, 50, 600),
+    "wide.phy": lambda: alignments(1, 5000, 1000),
+    "protein.phy": lambda: alignments(100, 100, 300, "ACDEFGHIKLMNPQRSTVWY"),
     "small.nwk": lambda: samples(30, 50, 20),
     "genes.nwk": lambda: samples(200, 500, 180),
     "genes-true.nwk": lambda: whole(200),

@@ -34,6 +34,14 @@ TASKS = {
         "--criterion mrp",
         {"MPBoot": ("mpboot -s in.phy -pre out", "out.treefile")},
     ),
+    "mrl": (
+        "infer --criterion mrl",
+        "--criterion mrl",
+        {
+            "IQ-TREE": ("iqtree2 -s in.phy -st BIN -m JC2 -nt 1 -seed 1 -pre out", "out.treefile"),
+            "RAxML": ("raxmlHPC-AVX -s in.phy -m BINCAT -V -p 1 -n out", "RAxML_bestTree.out"),
+        },
+    ),
     "quartets": (
         "species-tree --weighting none",
         "--metric quartet",

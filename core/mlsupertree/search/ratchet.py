@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from mlsupertree.criteria.cfn import CfnClimber, Sites, ThoroughCfnClimber
+from mlsupertree.criteria.cfn import LEAST_GAIN, CfnClimber, Sites, ThoroughCfnClimber
 from mlsupertree.criteria.topology import Topology
 from mlsupertree.search.monitor import Monitor
 from mlsupertree.search.polish import Polished, Polisher
@@ -54,10 +54,9 @@ def _ratchet(
             climber.reweigh(factors)
             polisher.climb_from(climber, topology.joints, climber.radii[-1])
         climber.settle()
-        if climber.score > score + WORTHWHILE * climber.sites.unit:
-            idle = 0
+        gain = (climber.score - score) / climber.sites.unit
+        idle = 0 if gain > WORTHWHILE else idle + 1
+        if gain > 2 * LEAST_GAIN:
             polisher.climb(climber)
-        else:
-            # A smaller gain is mostly drift among ties, which would undo the start's tie-breaking.
-            idle += 1
+        else:  # Drifting among ties would undo the start's tie-breaking.
             climber.load(topology, thetas)
