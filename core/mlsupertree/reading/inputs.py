@@ -70,7 +70,7 @@ class _Gatherer:
                 self.add_named(value, str(key))
         elif add_object(batch, trees, Entry(name or f"tree{len(batch.entries) + 1}", 0)):
             pass
-        elif hasattr(trees, "read"):
+        elif hasattr(trees, "readline"):
             self.add_file(files.load(trees, self.role, name))
         elif isinstance(trees, Iterable) and not isinstance(trees, bytes):
             for item in trees:
