@@ -100,8 +100,11 @@ def test_mappings_and_manifests_name_trees(tmp_path):
     profile, _ = read({"x": tmp_path / "1.dat", "y": Newick(TREE * 2)}, weights={"x": 1, "y": 2})
     assert dict(zip(profile.names, profile.weights, strict=True)) == {"x": 1, "y_1": 2, "y_2": 2}
     (tmp_path / "list").write_text(f"rbcL, 2020.tre\t1.dat\nmatK\t{tmp_path}/1.dat\n")
-    assert read(None, manifest=tmp_path / "list")[0].names == ("rbcL, 2020", "matK")
-    (tmp_path / "list").write_text("matK\t2.dat\n")
+    assert read(None, manifest=tmp_path / "list")[0].names == ("rbcL, 2020.tre", "matK")
+    (tmp_path / "2.dat").write_text(f"own: {TREE} {TREE}")
+    (tmp_path / "list").write_text('"# ""3"""\t1.dat\n"COI/16S.nwk"\t2.dat\n')
+    assert read(None, manifest=tmp_path / "list")[0].names == ('# "3"', "own", "COI/16S_2")
+    (tmp_path / "list").write_text("matK\t3.dat\n")
     assert "line 1" in refusal(None, manifest=tmp_path / "list")
 
 

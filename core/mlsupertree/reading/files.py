@@ -39,7 +39,11 @@ class Loaded:
 
 def stem(name: str) -> str:
     """A file's name without its folder, its extension and that of its compression."""
-    return _EXTENSIONS.sub("", os.path.basename(name), count=1)
+    return without_extension(os.path.basename(name))
+
+
+def without_extension(name: str) -> str:
+    return _EXTENSIONS.sub("", name, count=1)
 
 
 def expand(path: PathLike, notes: Notes) -> list[Path]:

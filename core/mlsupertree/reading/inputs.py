@@ -37,7 +37,7 @@ class TreeObject(Protocol):
 
 @dataclass(frozen=True)
 class Renamed:
-    """A file to be read as if it had another name."""
+    """A file of a manifest, with the name that its tree is to have."""
 
     path: files.PathLike
     name: str
@@ -62,7 +62,7 @@ class _Gatherer:
                 self.paths.append(os.path.abspath(path))
                 self.add_file(files.load(path, self.role))
         elif isinstance(trees, Renamed):
-            self.add_file(files.load(trees.path, self.role, trees.name))
+            self.add_listed(trees)
         elif isinstance(trees, Newick):
             self.add_file(files.load(io.StringIO(trees.text), self.role, name))
         elif isinstance(trees, Mapping):
@@ -88,6 +88,13 @@ class _Gatherer:
         for index, entry in enumerate(entries, 1):
             entry.name = name if len(entries) == 1 else f"{name}_{index}"
             entry.group = name
+
+    def add_listed(self, file: Renamed) -> None:
+        first = len(self.batch.entries)
+        self.add_file(files.load(file.path, self.role, file.name))
+        entries, stem = self.batch.entries[first:], files.without_extension(file.name)
+        for index, entry in enumerate(entries, 1):
+            entry.name = file.name if len(entries) == 1 else entry.name or f"{stem}_{index}"
 
     def add_file(self, loaded: files.Loaded) -> None:
         batch = self.batch

@@ -121,7 +121,7 @@ def read_manifest(path: files.PathLike, sources: list[Source]) -> list[Renamed]:
         if (name.lower(), file.lower()) != ("name", "path"):
             if not (location := Path(path).parent / file).is_file():
                 raise sheet.refusal(line, "a row must be a name, a tab and the path of a file")
-            entries.append(Renamed(location, name or file))
+            entries.append(Renamed(location, unquoted(name) or file))
     return entries
 
 
