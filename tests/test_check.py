@@ -165,3 +165,13 @@ def test_tiny_inputs_are_described(tmp_path, text, rooted):
 def test_trees_that_all_weigh_nothing_are_refused():
     with pytest.raises(InputError, match="weight"):
         check(Newick("[&W 0] ((a,b),(c,d));"))
+
+
+@pytest.mark.parametrize("rooted", [False, True])
+def test_trees_that_other_programs_would_refuse_or_miscount_are_not_written(rooted):
+    text = "(x,(y,z)); (a,(x,y)); [&W 0] ((a,c),(b,d)); (a,(b,x)); ((a,b),(c,d));"
+    result = check(Newick(text), rooted=rooted, rename=dict.fromkeys("xyz", ""))
+    assert result.newick == ("((a,b),(c,d));\n" if rooted else "(a,b,(c,d));\n")
+    assert result.sources["line"][-1] == 1
+    assert "leave out 4 trees" in result.notes.warnings[-1]
+    assert check(Newick("(a,b);")).newick == ""

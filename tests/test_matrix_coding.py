@@ -49,7 +49,8 @@ def test_purvis_codes_only_the_sister_group(seed, polytomies):
     expected = {(i, *column) for i, tree in enumerate(trees) for column in purvis(tree)}
     assert len(columns) == len(expected)
     assert set(columns) == expected
-    assert [set(matrix.clade(i)) for i in range(len(columns))] == [c[1] for c in columns]
+    for index, (_, ones, _) in enumerate(columns):
+        assert {profile.taxa[taxon] for taxon in matrix.clade(index)} == ones
 
 
 @pytest.mark.parametrize("coding", ["baum-ragan", "purvis"])

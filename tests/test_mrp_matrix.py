@@ -16,11 +16,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import naive
+import strategies
 from mlsupertree import InputError, Newick, OptionError, mrp_matrix, score
 from mlsupertree.reading.names import name_key
 from mlsupertree.writing import labels
 from mlsupertree.writing.matrices import whole_weights
-from mlsupertree.writing.newick import quoted
+from mlsupertree.writing.newick import newick, quoted
 
 INPUTS = Path(__file__).parents[1] / "test-data" / "inputs"
 BASE = INPUTS / "base.nwk"
@@ -190,6 +191,13 @@ def test_a_taxon_that_no_column_codes_is_left_out_by_name():
     result = mrp_matrix(Newick("((a,b)90,(c,d)); ((a,b)0,(c,e));"), support_weights=True)
     assert result.labels == ("a", "b", "c", "d")
     assert result.summary["left_out_taxa"] == ["e"]
+
+
+def test_clades_are_cut_short_only_past_the_limit(monkeypatch):
+    ladder = Newick(newick(strategies.ladder(30)))
+    assert mrp_matrix(ladder).columns["clade"][-1].split(",") == list(strategies.names(30)[2:])
+    monkeypatch.setattr("mlsupertree.actions.mrp_matrix.MOST_CLADE_NAMES", 300)
+    assert mrp_matrix(ladder).columns["clade"][-1].endswith(",t11,t12,...")
 
 
 def test_rooted_codings():

@@ -46,12 +46,11 @@ class Check(Audit):
         return "".join(self._lines())
 
     def _lines(self) -> Iterator[str]:
-        weights = self.profile.weights
+        trees = self.profile.trees.take(np.flatnonzero(self.written))
+        weights = self.profile.weights[self.written]
         if (weights == 1).all():
-            return newick_lines(self.profile.trees)
-        lines = (
-            line for text in newick_lines(self.profile.trees) for line in text.split("\n")[:-1]
-        )
+            return newick_lines(trees)
+        lines = (line for text in newick_lines(trees) for line in text.split("\n")[:-1])
         return (f"[&W {weight:.12g}] {line}\n" for weight, line in zip(weights, lines, strict=True))
 
     @property
@@ -163,7 +162,12 @@ class Check(Audit):
         say(findings["support"])
         if not self.profile.rooted:
             say("The cleaned trees are unrooted; --rooted keeps the inputs' roots.")
-        if (self.profile.weights != 1).any():
+        if len(omitted := self.names[~self.written]):
+            self.notes.warn(
+                f"The cleaned trees leave out {counted(len(omitted), 'tree')} of weight zero or "
+                f"with fewer than three taxa: {listed(omitted)}."
+            )
+        if (self.profile.weights[self.written] != 1).any():
             say("The cleaned trees carry their weights as [&W], which many programs ignore.")
 
     def _account_of_overlap(self) -> None:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import numpy as np
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
 OUTGROUP = "MRP_outgroup"
 SIDE_FILE_HEAVIEST = 10_000
 MOST_REPEATS = 100
+MOST_CLADE_NAMES = 20_000_000
 
 
 class MatrixOptions(ReadOptions, total=False):
@@ -91,7 +93,7 @@ class MatrixResult:
         for label, cells in zip(self.labels, self.matrix.rows(), strict=True):
             yield label, cells.tobytes().decode()
 
-    @property
+    @cached_property
     def columns(self) -> Table:
         """Each column's source tree, weight and clade."""
         matrix = self.matrix
@@ -104,7 +106,7 @@ class MatrixResult:
                 "weight": matrix.weights,
                 "whole_weight": self.whole_weights.values,
                 "clade_size": matrix.ones[1] - matrix.ones[0],
-                "clade": _Clades(matrix),
+                "clade": _clades(matrix),
             }
         )
 
@@ -162,20 +164,13 @@ class MatrixResult:
                 stream.write(piece.encode() if isinstance(piece, str) else piece.data)
 
 
-class _Clades(Sequence[str]):
-    """Made when read: the clades of one deep tree hold a quadratic number of names."""
-
-    def __init__(self, matrix: Matrix, columns: range | None = None) -> None:
-        self._matrix = matrix
-        self._columns = range(matrix.num_columns) if columns is None else columns
-
-    def __len__(self) -> int:
-        return len(self._columns)
-
-    def __getitem__(self, index: Any) -> Any:
-        if isinstance(index, slice):
-            return _Clades(self._matrix, self._columns[index])
-        return ",".join(map(quoted, self._matrix.clade(self._columns[index])))
+def _clades(matrix: Matrix) -> list[str]:
+    """The clades of a deep tree hold a quadratic number of names, so the longest may be cut."""
+    names = np.array([quoted(name) for name in matrix.profile.taxa], object)
+    fits = (matrix.ones[1] - matrix.ones[0]).sum() <= MOST_CLADE_NAMES
+    limit = len(names) if fits else max(MOST_CLADE_NAMES // matrix.num_columns, 10)
+    clades = map(matrix.clade, range(matrix.num_columns))
+    return [",".join(names[taxa[:limit]]) + ",..." * (len(taxa) > limit) for taxa in clades]
 
 
 def mrp_matrix(trees: TreeInput, **options: "Unpack[MatrixOptions]") -> MatrixResult:

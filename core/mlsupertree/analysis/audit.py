@@ -22,6 +22,7 @@ class Audit:
 
     `coverage` is None for a profile too large to measure. `group` numbers the sets of trees that
     overlap enough to be joined, from 1 for the largest; a tree that casts no vote has 0.
+    `written` marks the trees that belong among the cleaned trees.
     """
 
     def __init__(self, profile: Profile, seed: int) -> None:
@@ -31,6 +32,8 @@ class Audit:
         self.names = np.array(profile.names, object)
         self.taxon_names = np.array(profile.taxa[profile.rooted :], object)
         self.incidence = Incidence.of(profile)
+        # Other programs refuse smaller trees, and would let a tree of weight zero vote.
+        self.written = self.incidence.num_tips >= 3
         self.coverage = coverage(self.incidence, profile.rooted, seed)
         self.similar_names = lookalikes.similar_names(self.taxon_names.tolist(), self.incidence)
         self.same_topology, self.same_tree = lookalikes.duplicate_trees(profile.trees)
@@ -105,6 +108,7 @@ class Audit:
                 "own_taxa": own,
                 **whole_graph,
                 "group": np.where(self.group > 0, self.group, np.nan),
+                "line": np.where(self.written, np.cumsum(self.written), np.nan),
                 "same_topology_as": self._named(self.same_topology, self.same_topology < index),
                 "identical_to": self._named(self.same_tree, self.same_tree < index),
             }

@@ -79,10 +79,9 @@ class Matrix:
         has_row[0] |= self.profile.rooted
         return np.flatnonzero(has_row).astype(np.int32)
 
-    def clade(self, column: int) -> list[str]:
+    def clade(self, column: int) -> NDArray[np.int32]:
         """The taxa coded 1."""
-        members = np.sort(self.tips[self.ones[0, column] : self.ones[1, column]])
-        return [self.profile.taxa[taxon] for taxon in members.tolist()]
+        return np.sort(self.tips[self.ones[0, column] : self.ones[1, column]])
 
     def rows(self) -> Iterator[NDArray[np.uint8]]:
         """The ASCII cells, "0", "1" or "?", of each of `row_taxa`."""

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from mlsupertree.measures.spans import first_nodes
 from mlsupertree.tree import NULL, ROOT, Forest, Tree
 
 # Beyond Newick's own punctuation, NEXUS readers also split words at = { } " and backslash.
@@ -74,11 +75,7 @@ def _punctuation(
     is_root = parent == NULL
     above = parent + np.repeat(start[:-1], np.diff(start))
     nodes = np.arange(len(parent))
-    # An interior node's bracket opens before its leftmost tip, found by pointer doubling.
-    leftmost = nodes.copy()
-    np.minimum.at(leftmost, above[~is_root], nodes[~is_root])
-    while interior[leftmost].any():
-        leftmost = leftmost[leftmost]
+    leftmost = first_nodes(start, parent)  # where an interior node's bracket opens
     counts, index = np.unique(
         np.bincount(leftmost[interior], minlength=len(parent)), return_inverse=True
     )
