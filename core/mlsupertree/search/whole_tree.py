@@ -21,7 +21,7 @@ from mlsupertree.search.ratchet import maximise_cfn
 from mlsupertree.search.starts import conform
 from mlsupertree.tree import Tree
 
-# Every tree is tried if the trees × (inputs + a fixed cost) come to no more than this, by effort.
+# Every tree is tried if their number times (inputs + fixed cost) is within this times the effort.
 MOST_PAIRS = 2e6
 FIXED_COST = 200
 MOST_TAXA = 10
