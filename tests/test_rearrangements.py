@@ -179,3 +179,10 @@ def test_an_unresolved_supertree_is_refused():
     with pytest.raises(InputError) as refusal:
         rearrangement_distances(naive.to_tree("(a,b,c,(d,e));"), inputs, "spr")
     assert refusal.value.code == "unresolved-tree"
+
+
+def test_a_tree_past_the_limit_is_refused():
+    tree = strategies.ladder(60_001)
+    with pytest.raises(InputError) as refusal:
+        rearrangement_distances(tree, Forest.of([tree]), "nni")
+    assert refusal.value.code == "too-large"

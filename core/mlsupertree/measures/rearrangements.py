@@ -16,6 +16,7 @@ from mlsupertree.tree import ROOT, Forest, Tree
 Metric = Literal["nni", "spr", "tbr"]
 
 DEFAULT_EFFORT: Final = 1_000_000
+MOST_TIPS: Final = 60_000  # An NNI bound can reach half the square of this, in 32 bits.
 BATCH_NODES: Final = 2_000  # Between batches, threads even out their loads and Ctrl-C is heard.
 
 
@@ -40,6 +41,9 @@ class Ruler:
     def __init__(self, metric: Metric, inputs: Forest, effort: int, threads: int = 1) -> None:
         self.moves = "rooted-spr" if metric == "spr" and inputs.taxa[0] == ROOT else metric
         capacity = max(int(inputs.num_tips.max()), 4)
+        if capacity > MOST_TIPS:
+            message = f"--metric {metric} takes input trees of at most {MOST_TIPS:,} tips."
+            raise InputError("too-large", message)
         self.steps = 0  # so far, counting again those that memory saved
         self.kernels = [
             Rearranger(self.moves, capacity, len(inputs.taxa), effort)
