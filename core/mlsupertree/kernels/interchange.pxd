@@ -14,7 +14,7 @@ cdef class Interchange:
     cdef long long work, limit
 
     cdef Piece solve(self, Piece piece, long long effort) noexcept nogil
-    cdef int by_cherries(self, Piece piece) noexcept nogil
+    cdef int by_cherries(self, Piece piece, bint patient) noexcept nogil
     cdef int apart(self, int a, int b) noexcept nogil
     cdef void load(self, Piece piece) noexcept nogil
     cdef bint conflicts(self, Word clade) noexcept nogil

@@ -12,6 +12,7 @@ from cython.cimports.mlsupertree.kernels.pairs import Piece
 from cython.cimports.mlsupertree.kernels.types import Word, scramble
 
 MAX_LEAVES = cython.declare(cython.int, 64)  # of a piece that is searched: a clade is one word
+FAR = cython.declare(cython.int, 1 << 30)
 TABLE_SIZE = cython.declare(cython.int, 1 << 16)
 
 FAILED = cython.declare(cython.int, 0)
@@ -42,9 +43,11 @@ class Interchange:
     def solve(self, piece: Piece, effort: cython.longlong) -> Piece:
         """Searches twice: hastily for a short path, then thoroughly to rule out shorter ones."""
         self.num_leaves = piece.num_leaves
-        self.work = 0
+        self.work, self.limit = 0, effort
         splits = piece.num_leaves - 3
-        piece.lower, piece.upper = splits, self.by_cherries(piece)
+        piece.lower, piece.upper = splits, self.by_cherries(piece, False)
+        if piece.upper > splits:
+            piece.upper = min(piece.upper, self.by_cherries(piece, True))
         for thorough in range(2 if piece.num_leaves <= MAX_LEAVES else 0):
             self.thorough, self.limit = thorough, self.work + effort
             self.round += 1
@@ -60,14 +63,19 @@ class Interchange:
         piece.isolated, piece.work = False, self.work
         return piece
 
-    def by_cherries(self, piece: Piece) -> cython.int:
-        """An upper bound: walks one leaf of each of the second tree's cherries to the other."""
+    def by_cherries(self, piece: Piece, patient: cython.bint) -> cython.int:
+        """An upper bound: walks one leaf of each of the second tree's cherries to the other.
+
+        If `patient`, and while the effort lasts, the shortest walks go first.
+        """
+        waiting = cython.address(self.rows[WRONG, 0])  # children still to be merged
         up, children = cython.address(self.rows[UP, 0]), cython.address(self.rows[LEFT, 0])
         absorbed, leaf = cython.address(self.rows[RIGHT, 0]), cython.address(self.rows[LEAF, 0])
         first, second = cython.address(self.rows[FIRST, 0]), cython.address(self.rows[SECOND, 0])
         num_leaves = piece.num_leaves
         top = 2 * num_leaves - 2
         for node in range(top + 1):
+            waiting[node] = 0
             absorbed[node] = leaf[node] = first[node] = node if node < num_leaves else -1
             if node >= num_leaves:
                 up[piece.left[node]] = up[piece.right[node]] = node
@@ -76,28 +84,39 @@ class Interchange:
             parent = piece.up[node]
             if parent >= 0:  # Note a leaf below each of two children.
                 (first if first[parent] < 0 else second)[parent] = first[node]
+                waiting[parent] += 1
 
         moves: cython.int = 0
-        for node in range(top):
-            parent = piece.up[node]
-            if parent < 0 or parent == top:
-                continue
-            stays, walks = leaf[parent], leaf[node]
-            if stays < 0:
-                leaf[parent] = walks
-                continue
-            above = piece.up[parent]
-            relative = second[above] if first[above] == first[parent] else first[above]
-            while absorbed[relative] != relative:
-                relative = absorbed[relative]
-            if self.apart(walks, relative) < self.apart(stays, relative):
-                stays, walks = walks, stays
-            moves += self.apart(stays, walks)
-            leaf[parent] = absorbed[walks] = stays
-            gone = up[walks]
-            sibling = children[gone] ^ walks
-            up[sibling] = up[gone]
-            children[up[gone]] ^= gone ^ sibling
+        nearest: cython.int = 0
+        while nearest < FAR:
+            reach, nearest = (nearest if patient else FAR), FAR
+            for node in range(top):
+                parent = piece.up[node]
+                if parent < 0 or parent == top or waiting[node] != 0:
+                    continue
+                stays, walks = leaf[parent], leaf[node]
+                if stays >= 0:
+                    way = self.apart(stays, walks)
+                    if way > reach:
+                        nearest = min(nearest, way)
+                        continue
+                    above = piece.up[parent]
+                    relative = second[above] if first[above] == first[parent] else first[above]
+                    while absorbed[relative] != relative:
+                        relative = absorbed[relative]
+                    if self.apart(walks, relative) < self.apart(stays, relative):
+                        stays, walks = walks, stays
+                    moves += way
+                    absorbed[walks] = stays
+                    gone = up[walks]
+                    sibling = children[gone] ^ walks
+                    up[sibling] = up[gone]
+                    children[up[gone]] ^= gone ^ sibling
+                    nearest = min(nearest, max(way - 1, 0))
+                leaf[parent] = stays if stays >= 0 else walks
+                waiting[node], waiting[parent] = -1, waiting[parent] - 1
+            self.work += num_leaves
+            patient = patient and self.work < self.limit
         return moves
 
     def apart(self, a: cython.int, b: cython.int) -> cython.int:
