@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from mlsupertree.kernels.genes import COUNT_SHIFT, Genes, add_distances, shape_hashes
 
 WEIGHT_STEPS = 16
-MAX_PAIRS = 5e9  # Past so many pairs of tips, a sample of the genes is as good a start.
+MAX_PAIRS = 2e9  # Past so many pairs of tips, a sample of the genes is as good a start.
 MIN_GENES = 200
 MAX_UNKNOWN = 0.2
 NEIGHBOURS = 32

@@ -122,6 +122,7 @@ class Quartets(LocalObjective):
             sector_size=30,
             patience=1,
             starts=3,
+            shares_answers=self._depth >= SPARSE,
             budget=0.6 + len(self.genes.child) * 2e-6,
         )
 

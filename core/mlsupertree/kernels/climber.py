@@ -397,10 +397,11 @@ class Climber:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1, check=False)
-    def sweep(self) -> cython.int:
-        """Tries both sides of every branch once, and counts the moves."""
+    def sweep(self, part: cython.int, parts: cython.int) -> cython.int:
+        """Tries both sides of every branch in one part of the tree, and counts the moves."""
         moves: cython.int = 0
-        for i in range(self.list_all() - 1, -1, -1):
+        count: cython.longlong = self.list_all()
+        for i in range(count * (part + 1) // parts - 1, count * part // parts - 1, -1):
             if self.stop[0]:
                 break
             node = self.order[i]
@@ -413,11 +414,11 @@ class Climber:
                     moves += 1
         return moves
 
-    def climb(self, max_sweeps: cython.int) -> Score:
+    def climb(self, max_sweeps: cython.int, part: cython.int = 0, parts: cython.int = 1) -> Score:
         """Takes improving SPR moves until a sweep finds none, and returns the gain."""
         self.gain = self.heat = self.heat_share = 0
         with cython.nogil:
-            while max_sweeps and self.sweep():
+            while max_sweeps and self.sweep(part, parts):
                 max_sweeps -= 1
         return self.gain
 
@@ -434,7 +435,7 @@ class Climber:
             for done in range(sweeps):
                 self.heat = heat - step * done
                 self.heat_share = shares - shares * done // (sweeps + sweeps // 2)
-                self.sweep()
+                self.sweep(0, 1)
         return self.gain
 
     def add_leaves(self, leaves: ConstInts, done: cython.int) -> None:

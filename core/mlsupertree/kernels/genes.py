@@ -22,6 +22,7 @@ from cython.cimports.mlsupertree.kernels.types import (
     DoubleTable,
     Ints,
     IntTable,
+    Longs,
     Word,
     Words,
     WordTable,
@@ -43,11 +44,13 @@ class Genes:
     | array | per join |
     |---|---|
     | `child` | its two children |
+    | `above` | its parent among all joins |
     | `values` | each child's mass as seen from the join; the doubt and decay of the branch above |
     | `pairs` | the mass of all pairs of its tips; the same, each times its doubt up to the parent |
 
     `resolved` is each gene's total weight of quartets, or if `rooted` of those that hold its first
-    tip. The copies of a taxon in a gene share a mass of 1.
+    tip. The copies of a taxon in a gene share a mass of 1. The joins that have taxon `t` as a
+    child are `tip_join[first_tip[t]:first_tip[t + 1]]`.
     """
 
     def __init__(
@@ -74,6 +77,37 @@ class Genes:
             unused if support is None else support,
             unused if length is None else length,
         )
+        self.above, self.first_tip, self.tip_join = _link(self)
+
+
+def _link(genes: Genes) -> tuple[NDArray[np.int32], NDArray[np.int64], NDArray[np.int32]]:
+    first: ConstLongs = genes.first
+    child: IntTable = genes.child
+    num_taxa: cython.int = genes.num_taxa
+    counts = np.zeros(num_taxa + genes.largest + 1, dtype=np.int64)
+    count: Longs = counts
+    gene: cython.Py_ssize_t
+    join: cython.longlong
+    side: cython.int
+    for join in range(child.shape[0]):
+        for side in range(2):
+            count[child[join, side] + 1] += 1
+    first_tip = np.cumsum(counts[: num_taxa + 1])
+    parents = np.zeros(child.shape[0], dtype=np.int32)
+    tip_joins = np.empty(first_tip[num_taxa], dtype=np.int32)
+    above: Ints = parents
+    tip_join: Ints = tip_joins
+    free: Longs = first_tip.copy()
+    for gene in range(first.shape[0] - 1):
+        for join in range(first[gene], first[gene + 1]):
+            for side in range(2):
+                below = child[join, side]
+                if below < num_taxa:
+                    tip_join[free[below]] = join
+                    free[below] += 1
+                else:
+                    above[first[gene] + below - num_taxa] = join
+    return parents, first_tip, tip_joins
 
 
 def _binarise(genes: Genes, trees: Forest, support: ConstDoubles, length: ConstDoubles) -> None:

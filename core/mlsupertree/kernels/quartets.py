@@ -26,7 +26,7 @@ from mlsupertree.kernels.genes import Genes
 
 NEARBY = cython.declare(cython.int, 32)  # colours around a question
 TRAIL = cython.declare(cython.int, 6)  # of them for the latest parts of U
-GENE_WORK = cython.declare(cython.int, 100)  # to answer a question on one gene
+GENE_WORK = cython.declare(cython.int, 25)  # for each gene, and each place where its lanes meet
 
 
 @cython.final
@@ -197,7 +197,7 @@ class QuartetCriterion(Criterion):
     @cython.nogil
     @cython.exceptval(-1, check=False)
     def answer(self, entry: cython.p_ulonglong) -> cython.int:
-        """Writes the three pairings' scores in two words each, then how many genes had a say."""
+        """Writes the three pairings' scores in two words each, then the amount of work."""
         sums = cython.declare(Answer)
         result = cython.address(self.sector.result[0])
         index: cython.int
@@ -205,11 +205,12 @@ class QuartetCriterion(Criterion):
         sums[0] = sums[1] = sums[2] = entry[6] = 0
         self.sector.choose()
         for index in range(self.sector.count):
-            if self.sector.weigh(index):
+            work = self.sector.weigh(index)
+            if work:
                 weight: Score = self.weights[self.sector.gene[index]]
                 for j in range(3):
                     sums[j] += weight * cython.cast(cython.longlong, result[j] * self.grain + 0.5)
-                entry[6] += 1
+                entry[6] += 1 + work
         for j in range(3):
             entry[2 * j] = cython.cast(Word, sums[j])
             entry[2 * j + 1] = cython.cast(Word, sums[j] >> 64)

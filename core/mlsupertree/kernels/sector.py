@@ -51,8 +51,6 @@ from numpy.typing import NDArray
 
 from mlsupertree.kernels.genes import Genes
 
-MAX_COLOURS = 64
-
 
 @cython.final
 @cython.cclass
@@ -65,13 +63,16 @@ class Sector:
 
     def __init__(self, genes: Genes, with_pairs: bool = False) -> None:
         self.first, self.child = genes.first, genes.child
+        self.above, self.first_tip, self.tip_join = genes.above, genes.first_tip, genes.tip_join
         self.all_values, self.all_pairs = genes.values, genes.pairs
         self.num_taxa, self.rooted, self.decays = genes.num_taxa, genes.rooted, genes.decays
         self.with_pairs = with_pairs
         count, largest = len(genes.resolved), genes.largest + 1
         self.colour = np.zeros(self.num_taxa, dtype=np.int32)
         self.below = np.empty(self.num_taxa + largest, dtype=np.uint64)
-        self.listed = np.empty(largest, dtype=np.int32)
+        self.listed, self.visited = np.empty((2, largest), dtype=np.int32)
+        self.waiting = np.zeros(len(genes.child) // 64 + 1, dtype=np.uint64)
+        self.tips_of_colour = np.zeros(64, dtype=np.int64)
         self.stack = np.empty(STATE * (largest // 2 + 4))
         # Per reduced gene.
         self.count = 0
@@ -138,28 +139,70 @@ class Sector:
         return tallies
 
     def reduce(self, least: cython.int) -> cython.int:
-        """Reduces by `colour` the genes that have at least `least` colours."""
+        """Reduces by `colour` the genes that have at least `least` colours, which is 2 or more.
+
+        Only the joins above tips that lack the commonest colour are visited. They wait as bits,
+        and so come up in postorder.
+        """
         below, listed = cython.address(self.below[0]), cython.address(self.listed[0])
-        joined = below + self.num_taxa
-        gene: cython.int
-        join: cython.int
-        for join in range(self.num_taxa):
-            below[join] = cython.cast(Word, 1) << self.colour[join]
+        waiting, visited = cython.address(self.waiting[0]), cython.address(self.visited[0])
+        joined, one = below + self.num_taxa, cython.cast(Word, 1)
+        common = self.mark_tips()
+        i: cython.int
+        for i in range(self.num_taxa, self.below.shape[0]):
+            below[i] = common
+        gene: cython.int = -1
+        first: cython.longlong = 0
+        end: cython.longlong = 0
+        mixed: cython.int = 0
+        seen: cython.int = 0
+        word: cython.longlong
         self.count = 0
-        for gene in range(self.gene.shape[0]):
-            joins: cython.int = self.first[gene + 1] - self.first[gene]
-            if not joins:
-                continue
-            child = cython.address(self.child[self.first[gene], 0])
-            mixed: cython.int = 0
-            for join in range(joins):
-                colours = below[child[2 * join]] | below[child[2 * join + 1]]
-                joined[join] = colours
-                listed[mixed] = join
+        for word in range(self.waiting.shape[0]):
+            bits = waiting[word]
+            while bits:
+                join = 64 * word + lowest_bit(bits)
+                bits &= bits - 1
+                while join >= end:
+                    gene += 1
+                    first, end = end, self.first[gene + 1]
+                colours = below[self.child[join, 0]] | below[self.child[join, 1]]
+                joined[join - first] = colours
+                listed[mixed] = visited[seen] = join - first
                 mixed += (colours & (colours - 1)) != 0
-            if popcount(joined[joins - 1]) >= least:
-                self.keep(gene, mixed)
+                seen += 1
+                if join + 1 < end:
+                    above = self.above[join]
+                    waiting[above >> 6] |= one << (above & 63)
+                    bits |= cython.cast(Word, above >> 6 == word) << (above & 63)
+                    continue
+                if popcount(colours) >= least:
+                    self.keep(gene, mixed)
+                for i in range(seen):
+                    joined[visited[i]] = common
+                mixed = seen = 0
+            waiting[word] = 0
         return 0
+
+    def mark_tips(self) -> Word:
+        """Colours the taxa, and has the joins of their tips wait, but for the commonest colour."""
+        waiting, one = cython.address(self.waiting[0]), cython.cast(Word, 1)
+        tips = cython.address(self.tips_of_colour[0])
+        common: cython.int = 0
+        i: cython.int
+        tip: cython.longlong
+        for i in range(64):
+            tips[i] = 0
+        for i in range(self.num_taxa):
+            self.below[i] = one << self.colour[i]
+            tips[self.colour[i]] += self.first_tip[i + 1] - self.first_tip[i]
+            if tips[self.colour[i]] > tips[common]:
+                common = self.colour[i]
+        for i in range(self.num_taxa):
+            if self.colour[i] != common:
+                for tip in range(self.first_tip[i], self.first_tip[i + 1]):
+                    waiting[self.tip_join[tip] >> 6] |= one << (self.tip_join[tip] & 63)
+        return one << common
 
     def keep(self, gene: cython.int, mixed: cython.int) -> cython.int:
         """Stores the gene whose joins of several colours `reduce` has just listed."""
@@ -255,11 +298,14 @@ class Sector:
             count += (own[join] & outside[lowest_bit(own[join])]) != 0
         return count
 
-    def weigh(self, index: cython.int) -> cython.bint:
-        """Writes each pairing's weight in a reduced gene to `result`, unless it lacks a lane."""
+    def weigh(self, index: cython.int) -> cython.int:
+        """Writes each pairing's weight in a reduced gene to `result`, unless it lacks a lane.
+
+        Returns a measure of the work that is the same in any sector, or 0 if it wrote nothing.
+        """
         held, lanes = self.held[index], cython.address(self.lanes[0])
         if not (held & lanes[0] and held & lanes[1] and held & lanes[2] and held & lanes[3]):
-            return False
+            return 0
         count = self.mixed(index)
         sides = cython.address(self.sides[2 * self.end[index]])
         values = cython.address(self.values[4 * self.end[index]])
@@ -271,6 +317,7 @@ class Sector:
         sum_0: cython.double = 0
         sum_1: cython.double = 0
         sum_2: cython.double = 0
+        cherries: cython.int = 0
         join: cython.Py_ssize_t
         place: cython.int
         k: cython.int
@@ -296,6 +343,7 @@ class Sector:
                 sum_2 += _attach(state, c, mass, 2, doubt)
                 state[c] += mass
             else:
+                cherries += 1
                 state += STATE
                 for k in range(STATE):
                     state[k] = zero
@@ -321,7 +369,7 @@ class Sector:
         result[1] = sum_1 + mass * state[TRIPLES + 4 + c]
         result[2] = sum_2 + mass * state[TRIPLES + 8 + c]
         result[3] = (state[c] + mass) * state[c ^ 1] * state[c ^ 2] * state[c ^ 3]
-        return True
+        return cherries
 
     def weigh_pairs(self, index: cython.int, twice: cython.bint) -> cython.double:
         """The weight of xx'|yz in a reduced gene, with x in lane 0, y in 1, and z in 2 or in 1."""

@@ -21,6 +21,7 @@ from mlsupertree.search.monitor import Monitor
 from mlsupertree.search.starts import add_stepwise, addition_order, constrained
 from mlsupertree.tree import Tree
 
+MAX_PARTS = 32  # of a sweep that threads rehearse
 MAX_SWEEPS = 50  # of one climb
 FIRST_SWEEPS = 4  # of the whole tree, after stepwise addition
 WHOLE_REACH = 2  # times the slack of a walk in a sector
@@ -87,14 +88,14 @@ class Improver:
         whole.set_reach(WHOLE_REACH * self.slack, tuning.slack_share)
         # Whole-tree moves cost more than moves in sectors, but can cross their borders.
         self._round(0, rng, pool)
-        far_gain = whole.climb(1)
+        far_gain = self._far_climb(pool)
         rounds = idle = 0
         patience, limit = tuning.patience * math.sqrt(self.effort), before + share * self.budget
         while idle < patience and self.work < limit and not self.monitor.stopped:
             gain = self._round(tuning.sweeps, rng, pool)
             rounds += 1
             if rounds % 4 == 0 or 2 * far_gain >= tuning.unit:
-                far_gain = whole.climb(1)
+                far_gain = self._far_climb(pool)
                 gain += far_gain
             idle = 0 if 2 * gain >= tuning.unit else idle + 1
         whole.climb(3)
@@ -133,6 +134,31 @@ class Improver:
                 gain += whole.fuse(better, 0, top, leaves)[0]
         return gain
 
+    def _far_climb(self, pool: Executor | None) -> int:
+        """One sweep over the whole tree, which only one thread can make.
+
+        Where answers are shared, the threads first try its parts on copies that they throw away.
+        """
+        whole = self.whole
+        if self.tuning.shares_answers and (parts := min(whole.num_leaves // 100, MAX_PARTS)) > 1:
+            whole.refresh_all()
+            work = self.work
+            ((top, joins, leaves),) = whole.sectors(whole.num_leaves, 0)
+
+            def rehearse(part: int) -> None:
+                climber = self._climber(whole.num_leaves)
+                with self._lock:
+                    climber.narrow(whole, top, leaves)
+                climber.plant(joins)
+                climber.set_reach(WHOLE_REACH * self.slack, self.tuning.slack_share)
+                climber.climb(1, part, parts)
+
+            if pool:
+                list(pool.map(rehearse, range(parts)))
+            whole.refresh_all()
+            whole.criterion.work = work
+        return whole.climb(1)
+
     def _heating(self, sweeps: int, rng: np.random.RandomState) -> Heating:
         tuning = self.tuning
         level = rng.random_sample()
@@ -147,7 +173,7 @@ class Improver:
         if self.monitor.stopped:
             return None, 0
         top, joins, leaves = piece
-        climber = self._climber()
+        climber = self._climber(min(self.whole.num_leaves, 2 * self.tuning.sector_size + 4))
         criterion = climber.criterion
         criterion.work = OVERHEAD
         with self._lock:
@@ -166,10 +192,10 @@ class Improver:
             return None, criterion.work
         return climber.joins(), criterion.work
 
-    def _climber(self) -> Climber:
-        if not hasattr(self._local, "climber"):
-            capacity = min(self.whole.num_leaves, 2 * self.tuning.sector_size + 4)
-            self._local.climber = Climber(
-                self.whole.criterion.workspace(capacity), self.monitor.flag
-            )
-        return self._local.climber
+    def _climber(self, capacity: int) -> Climber:
+        """This thread's own."""
+        climbers: dict[int, Climber] = vars(self._local).setdefault("climbers", {})
+        if capacity not in climbers:
+            workspace = self.whole.criterion.workspace(capacity)
+            climbers[capacity] = Climber(workspace, self.monitor.flag)
+        return climbers[capacity]
