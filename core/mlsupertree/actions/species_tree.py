@@ -1,5 +1,6 @@
 """The species tree of a set of gene trees."""
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import numpy as np
@@ -59,15 +60,17 @@ class SpeciesTree(Supertree):
         frequencies, posteriors = quartets.frequencies, quartets.posteriors
         is_tip = topology.taxon >= objective.profile.rooted
         length = np.where(is_tip, TIP_LENGTH, quartets.lengths) if coalescent else None
-        super().__init__(
-            "species-tree",
-            objective,
-            topology,
-            options,
-            notes,
-            support=posteriors[:, 0].copy(),
-            length=length,
-        )
+        support = posteriors[:, 0].copy()
+        # Fitting lengths takes one thread, so the others can score meanwhile.
+        with ThreadPoolExecutor(1) as side:
+            scoring = side.submit(objective.input_scores, topology)
+            if objective.threads == 1:
+                scoring.result()
+            super().__init__(
+                "species-tree", objective, topology, options, notes, support=support, length=length
+            )
+        self.input_scores = scoring.result()
+        self.score = objective.total(self.input_scores)
         self.branch_columns.update(
             {f"q{j + 1}": frequencies[:, j] for j in range(3)},
             **{f"pp{j + 1}": posteriors[:, j] for j in range(3)},

@@ -16,6 +16,7 @@ from mlsupertree.criteria.objective import Landscape, LocalObjective, SmallProbl
 from mlsupertree.criteria.splits import Parsimony
 from mlsupertree.criteria.tallies import agreement
 from mlsupertree.criteria.weighting import Weighting
+from mlsupertree.errors import InputError
 from mlsupertree.joining import neighbour_joining
 from mlsupertree.kernels.characters import Sum
 from mlsupertree.kernels.criterion import Criterion
@@ -29,7 +30,6 @@ from mlsupertree.tree import Tree
 WEIGHT_BITS = 24
 # With fewer genes than this for the average pair of taxa, many trees tie and distances mislead.
 SPARSE = 8
-SKETCHES = 3
 
 
 class Quartets(LocalObjective):
@@ -46,6 +46,9 @@ class Quartets(LocalObjective):
         self.weighting = weighting = weighting or Weighting()
         self.threads = threads
         self.genes = Genes(profile.trees, profile.rooted, weighting.support, weighting.length)
+        if weighting.length is not None and not self.genes.resolved @ profile.weights:
+            message = "Under length weights no quartet has any weight. Use --weighting auto."
+            raise InputError("lengths-too-long", message)
         self.counts_whole = weighting.scheme == "none" and not profile.multi_copy
 
     def input_scores(self, tree: Tree) -> NDArray[np.float64]:
@@ -116,23 +119,21 @@ class Quartets(LocalObjective):
         return Tuning(
             3 * self._ranking.strict[SPLITS] * vote,
             slack_share=0.4,
-            heat=(0.0, 0.0),
-            heat_share=(0.01, 0.05),
-            sweeps=2,
-            sector_size=30,
-            patience=1,
-            starts=3,
+            sector_size=30,  # No sector then has more leaves than there are colours.
+            patience=0,  # Fusing more starts pays better than annealing.
+            starts=8,
             shares_answers=self._depth >= SPARSE,
-            budget=0.6 + len(self.genes.child) * 2e-6,
+            budget=0.5 + 3.5e-3 * math.sqrt(len(self.genes.child)),
         )
 
     def starts(self, threads: int, sketch: Callable[[Landscape], Tree]) -> Iterator[Tree]:
         """Neighbour joining on the genes and then on resamples, and MRP where overlap is sparse."""
+        sketches = min(max(3, 2000 // len(self.taxa)), 12)
         for sample in count():
             distances = internode_distances(self.genes, self.profile.weights, threads, sample)
-            if distances is None and sample >= SKETCHES:
+            if distances is None and sample >= sketches:
                 return
-            if distances is None or (self._depth < SPARSE and sample < SKETCHES):
+            if distances is None or (self._depth < SPARSE and sample < sketches):
                 yield sketch(self._parsimony)
             if distances is not None:
                 joined = neighbour_joining(distances, self.taxa, overwrite=True)

@@ -59,7 +59,7 @@ def choose_weighting(profile: Profile, scheme: Scheme, notes: Notes) -> Weightin
             who = "no gene tree has" if bare == voting.sum() else f"{bare:,} of the gene trees lack"
             notes.remark(f"Quartets are not weighted, because {who} support values.")
             return Weighting()
-        if not (trees.support[labelled] > 0).any():
+        if not (trees.support > 0).any():
             notes.remark("Quartets are not weighted, because no branch has any support.")
             return Weighting()
         notes.remark("Quartets are weighted by support, because every gene tree has some.")
@@ -82,7 +82,7 @@ def _support(
     notes: Notes,
 ) -> NDArray[np.float64]:
     trees = profile.trees
-    known = trees.support[labelled]
+    known = trees.support.compress(labelled)
     if not (known > 0).any():
         raise InputError(
             "no-support",
@@ -100,14 +100,16 @@ def _support(
         return support
 
     # Whole numbers add up the same in any order of the trees.
-    running = np.concatenate([[0], np.cumsum(np.round(support[labelled] * 2**24).astype(np.int64))])
+    running = np.concatenate(
+        [[0], np.cumsum((support.compress(labelled) * 2**24).astype(np.int64))]
+    )
     sums = np.diff(running[np.concatenate([[0], np.cumsum(labels)])])
     means = np.where(labels, sums / np.maximum(labels, 1), running[-1] / len(known)) / 2**24
     gaps = np.flatnonzero((trees.taxon == NULL) & (trees.parent != NULL) & ~labelled)
     owner = np.searchsorted(trees.start, gaps, "right") - 1
     filled = (unlabelled > SCATTERED * (labels + unlabelled))[owner]
     filled |= _mostly_unlabelled(profile, labelled, gaps)
-    support = np.nan_to_num(support)
+    support = np.fmax(support, 0)
     support[gaps[filled]] = means[owner[filled]]
 
     def report(chosen: NDArray[np.bool_], treatment: str) -> None:
@@ -129,22 +131,18 @@ def _mostly_unlabelled(
     """Marks the gaps of clades that keep lacking a value, as identical sequences do in IQ-TREE."""
     trees = profile.trees
     hashes, sizes = hash_clades(trees.start, trees.parent, trees.taxon)
-
-    def smaller_sides(nodes: NDArray[np.intp]) -> NDArray[np.uint64]:
-        roots = trees.start[np.searchsorted(trees.start, nodes, "right")] - 1
-        return np.where(
-            2 * sizes[nodes] < sizes[roots], hashes[nodes], hashes[roots] - hashes[nodes]
-        )
-
-    clades, clade_of, without = np.unique(
-        smaller_sides(gaps), return_inverse=True, return_counts=True
-    )
+    # A split goes by its smaller side, which missing taxa are least likely to change.
+    roots, counts = trees.start[1:] - 1, np.diff(trees.start)
+    larger = np.flatnonzero(sizes > np.repeat(sizes[roots] // 2, counts))
+    hashes[larger] = hashes[roots[np.searchsorted(roots, larger)]] - hashes[larger]
+    clades, clade_of, without = np.unique(hashes[gaps], return_inverse=True, return_counts=True)
     recurring = without >= RECURRING * np.count_nonzero(profile.weights)
-    if recurring.any():
-        others = np.sort(smaller_sides(np.flatnonzero(labelled)))
-        with_value = np.searchsorted(others, clades, "right") - np.searchsorted(others, clades)
-        recurring &= without >= with_value
-    return recurring[clade_of]
+    # A table of low bits spares sorting the many hashes that cannot match.
+    wanted = np.zeros(2**16, bool)
+    wanted[clades[recurring].astype(np.uint16)] = True
+    others = np.sort(hashes[labelled & wanted[hashes.astype(np.uint16)]])
+    with_value = np.searchsorted(others, clades, "right") - np.searchsorted(others, clades)
+    return (recurring & (without >= with_value))[clade_of]
 
 
 def _length(
