@@ -60,6 +60,14 @@ CASES = {
     "report-many": "score many.nwk --tree many-true.nwk --report r.html",
     "report-wide": "score wide.nwk --tree wide-true.nwk --report r.html",
     # likelihood and resampling
+    "likelihood-genes": "infer genes.nwk --exact-likelihood",
+    "likelihood-sparse": "infer sparse.nwk --exact-likelihood",
+    "likelihood-polytomies": "infer polytomies.nwk --exact-likelihood",
+    "ties-sparse": "infer sparse.nwk --tied-trees t.nwk --consensus c.nwk --unstable u.tsv",
+    "majority-sparse": "infer sparse.nwk --consensus-method majority-minus",
+    "bootstrap-genes": "infer genes.nwk --bootstrap 20",
+    "bootstrap-species": "species-tree genes.nwk --bootstrap 20",
+    "compare-genes": "compare genes.nwk --candidates genes-true.nwk --clade t1,t2",
     # rearrangement distances
     "spr-rooted": "infer small.nwk --metric spr --rooted",
     "spr-extended": "infer small.nwk --metric spr --extended-trees x.nwk",

@@ -12,6 +12,8 @@ from mlsupertree.version import VERSION as __version__
 if TYPE_CHECKING:
     from mlsupertree.actions.check import Check as Check
     from mlsupertree.actions.check import check as check
+    from mlsupertree.actions.compare import Comparison as Comparison
+    from mlsupertree.actions.compare import compare as compare
     from mlsupertree.actions.gene_trees import GeneTrees as GeneTrees
     from mlsupertree.actions.gene_trees import gene_trees as gene_trees
     from mlsupertree.actions.infer import infer as infer
@@ -35,6 +37,7 @@ if TYPE_CHECKING:
 _MODULES = {
     "GeneTrees": "actions.gene_trees",
     "Check": "actions.check",
+    "Comparison": "actions.compare",
     "InputError": "errors",
     "MatrixResult": "actions.mrp_matrix",
     "Monitor": "search.monitor",
@@ -49,6 +52,7 @@ _MODULES = {
     "Tree": "tree",
     "gene_trees": "actions.gene_trees",
     "check": "actions.check",
+    "compare": "actions.compare",
     "infer": "actions.infer",
     "mrp_matrix": "actions.mrp_matrix",
     "score": "actions.score",

@@ -77,6 +77,8 @@ def run_jobs(
     A resume file is tied to `identity` (by default `shared`) and each of its lines to one task,
     so a later run may ask for more tasks. Both are made like outcomes, or of dataclasses.
 
+    With no tasks, this only checks the resume file and the scheduler.
+
     Once `stopped()` is true no job starts or is recorded, and those finished are returned.
     """
     notes = notes or Notes()
@@ -84,13 +86,15 @@ def run_jobs(
     with ExitStack() as stack:
         journal = None
         if (path := options.get("resume")) is not None:
-            run = fingerprint([label, shared if identity is None else identity])
+            run = fingerprint(shared if identity is None else identity)
             journal = stack.enter_context(_journal(Path(path), run))
-            keys = [fingerprint(task) for task in tasks]
+            keys = [fingerprint([label, task]) for task in tasks]
             outcomes = {i: journal.held[key] for i, key in enumerate(keys) if key in journal.held}
             if outcomes:
-                notes.remark(f"Resumed: {path} held {len(outcomes):,} of {len(tasks):,} {label}.")
+                notes.remark(f"The resume file held {len(outcomes):,} of {len(tasks):,} {label}.")
 
+        if not tasks and executor is None and (address := options.get("scheduler")) is not None:
+            _dask_client(address).close()
         if waiting := [index for index in range(len(tasks)) if index not in outcomes]:
             pool, handle = stack.enter_context(_pool(shared, options, executor))
             advance = stack.enter_context(_progress(label, len(outcomes), len(tasks)))

@@ -1,5 +1,6 @@
 """The supertree of a set of input trees."""
 
+from concurrent.futures import Executor
 from typing import TYPE_CHECKING
 
 from mlsupertree.actions.criteria import (
@@ -9,12 +10,13 @@ from mlsupertree.actions.criteria import (
     chosen_method,
 )
 from mlsupertree.actions.guides import TreeSearchOptions, read_guides
+from mlsupertree.actions.likelihood import LikelihoodOptions, check_likelihood, exact_method
 from mlsupertree.actions.result import Supertree
+from mlsupertree.actions.uncertainty import ConsensusOptions, Study, check_uncertainty
 from mlsupertree.analysis.rooting import RootingOptions, check_rooting
 from mlsupertree.notes import Notes
 from mlsupertree.options import complete
 from mlsupertree.reading import ReadOptions, TreeInput
-from mlsupertree.search.dispatch import search_any
 from mlsupertree.search.monitor import Monitor
 
 if TYPE_CHECKING:
@@ -22,13 +24,24 @@ if TYPE_CHECKING:
 
 
 class InferOptions(
-    CriterionOptions, ExtendOptions, ReadOptions, TreeSearchOptions, RootingOptions, total=False
+    CriterionOptions,
+    ExtendOptions,
+    ReadOptions,
+    TreeSearchOptions,
+    RootingOptions,
+    LikelihoodOptions,
+    ConsensusOptions,
+    total=False,
 ):
     pass
 
 
 def infer(
-    trees: TreeInput, *, monitor: Monitor | None = None, **given: "Unpack[InferOptions]"
+    trees: TreeInput,
+    *,
+    monitor: Monitor | None = None,
+    executor: Executor | None = None,
+    **given: "Unpack[InferOptions]",
 ) -> Supertree:
     """Finds the binary tree on all taxa that agrees best with the input trees.
 
@@ -37,20 +50,29 @@ def infer(
     all trees. The search is exact for few taxa, and heuristic beyond.
 
     `trees` is a path, a `Newick` text, a DendroPy or Biopython tree, or a list of these. The
-    options are those of the command. `monitor` can follow the search and stop it.
+    options are those of the command. `monitor` can follow the search and stop it. `executor` runs
+    the bootstrap replicates and the further runs.
     """
     options, notes = complete(InferOptions, given), Notes()
     method = chosen_method(options)
+    check_likelihood(options)
+    check_uncertainty(options)
     profile = method.read(trees, options, notes)
     check_rooting(profile, options)
-    start, constraint, files = read_guides(profile, options, notes)
+    guides = read_guides(profile, options, notes)
     objective = method.build(profile, notes)
-    found = search_any(objective, options, start=start, constraint=constraint, monitor=monitor)
+    climbed = objective
+    if options["exact_likelihood"]:
+        method = exact_method(options["beta"])
+        climbed = method.build(profile)
+    study = Study(climbed, method, guides, options, notes, monitor or Monitor(), executor)
+    found = study.best()
 
     result = Supertree("infer", objective, found.tree, options, notes)
-    result.files += files
+    result.files += guides.sources
     result.give_account()
     result.record_search(found)
+    study.add_to(result)
     if options["metric"] in REARRANGEMENTS:
         from mlsupertree.actions.rearrangements import add_distances
 

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar
 
+from mlsupertree.actions.likelihood import describe, is_rf
 from mlsupertree.analysis.annotated import AnnotatedTree
 from mlsupertree.criteria.objective import Objective
 from mlsupertree.errors import OptionError, counted
@@ -17,9 +19,19 @@ from mlsupertree.writing.summary import build_summary, write_summary
 from mlsupertree.writing.tables import write_table
 
 if TYPE_CHECKING:
+    from mlsupertree.analysis.bootstrap import Bootstrap
+    from mlsupertree.analysis.ties import Ties
+    from mlsupertree.criteria.likelihood import Likelihood
     from mlsupertree.search.engine import Found
 
 _WORST_NAMED = 3
+_Part = TypeVar("_Part")
+
+
+def _given(part: _Part | None, option: str) -> _Part:
+    if part is None:
+        raise OptionError("not-computed", f"This output needs the option {option}.")
+    return part
 
 
 class Supertree(AnnotatedTree):
@@ -38,6 +50,9 @@ class Supertree(AnnotatedTree):
         self.command = command
         self.files: list[Source] = list(self.profile.sources)
         self.extended_trees: Forest | None = None  # with the option `extend`
+        self.ties: Ties | None = None  # with the option `ties`, as is `consensus`
+        self.consensus: Tree | None = None
+        self.bootstrap: Bootstrap | None = None
 
     def __repr__(self) -> str:
         return (
@@ -49,6 +64,24 @@ class Supertree(AnnotatedTree):
         """The tree, with support values as the labels of its interior nodes."""
         return newick(self.tree)
 
+    @cached_property
+    def likelihood(self) -> Likelihood | None:
+        """The exact RF likelihood. Other criteria have none, and nor has a tree with polytomies."""
+        from mlsupertree.criteria.exponential import is_binary
+        from mlsupertree.criteria.likelihood import likelihood
+
+        if not is_rf(self.options) or not is_binary(self.topology):
+            return None
+        return likelihood(self.profile, self.topology, self.options.get("beta"))
+
+    @property
+    def beta(self) -> float | None:
+        return None if self.likelihood is None else self.likelihood.beta
+
+    @property
+    def log_likelihood(self) -> float | None:
+        return None if self.likelihood is None else self.likelihood.log_likelihood
+
     @property
     def summary(self) -> dict[str, Any]:
         """The result and its provenance, as plain JSON values."""
@@ -56,6 +89,11 @@ class Supertree(AnnotatedTree):
             "criterion": self.objective.name,
             "score": self.score,
             "score_description": self.objective.description,
+            **(
+                {"beta": self.beta, "log_likelihood": self.log_likelihood}
+                if is_rf(self.options)
+                else {}
+            ),
             "num_taxa": len(self.taxa),
             "num_trees": self.profile.num_trees,
             "rooted": self.rooted,
@@ -105,6 +143,21 @@ class Supertree(AnnotatedTree):
             raise OptionError("not-extended", "Extended trees need the option extend=True.")
         write_text(path, newick_lines(self.extended_trees))
 
+    def write_tied_trees(self, path: Destination) -> None:
+        """Writes the equally good trees, each on a line of its own."""
+        write_text(path, newick_lines(_given(self.ties, "ties=True").trees))
+
+    def write_consensus(self, path: Destination) -> None:
+        write_text(path, newick(_given(self.consensus, "ties=True")) + "\n")
+
+    def write_unstable(self, path: Destination) -> None:
+        write_table(_given(self.ties, "ties=True").unstable, path)
+
+    def write_replicates(self, path: Destination) -> None:
+        """Writes the trees of the bootstrap replicates; none if it was stopped before the first."""
+        _given(self.options.get("bootstrap") or None, "bootstrap")
+        write_text(path, newick_lines(self.bootstrap.trees) if self.bootstrap else "")
+
     def write_plot(
         self, path: Destination, *, kind: str | None = None, lengths: bool = False
     ) -> None:
@@ -146,6 +199,10 @@ class Supertree(AnnotatedTree):
         )
         digits = ",.0f" if float(self.score).is_integer() else ",.12g"
         say(f"Score: {self.score:{digits}} ({self.objective.description}).")
+        asked = self.options.get("exact_likelihood") or self.options.get("beta") is not None
+        if asked and self.likelihood is not None:
+            self.source_columns["log_likelihood"] = self.likelihood.input_logs
+            say(describe(self.likelihood))
         if self.num_unsupported:
             say(
                 f"No input supports {self.num_unsupported:,} of "

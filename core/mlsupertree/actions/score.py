@@ -12,6 +12,7 @@ from mlsupertree.actions.criteria import (
     ExtendOptions,
     chosen_method,
 )
+from mlsupertree.actions.likelihood import BetaOptions, check_likelihood
 from mlsupertree.actions.result import Supertree
 from mlsupertree.analysis.rooting import RootingOptions, check_rooting
 from mlsupertree.errors import InputError, counted, listed
@@ -25,7 +26,9 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 
-class ScoreOptions(CriterionOptions, ExtendOptions, ReadOptions, RootingOptions, total=False):
+class ScoreOptions(
+    CriterionOptions, ExtendOptions, BetaOptions, ReadOptions, RootingOptions, total=False
+):
     keep_lengths: Annotated[
         bool, Option(False, "Keep the tree's own branch lengths, and fit none to the inputs.")
     ]
@@ -38,6 +41,7 @@ def score(trees: TreeInput, tree: TreeInput, **given: "Unpack[ScoreOptions]") ->
     """
     options, notes = complete(ScoreOptions, given), Notes()
     method = chosen_method(options)
+    check_likelihood(options)
     profile = method.read(trees, options, notes, lenient=True)
     read = read_tree(tree, profile, notes, role="tree")
     profile, topology = _on_shared_taxa(profile, read.tree, notes)

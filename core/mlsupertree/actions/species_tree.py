@@ -1,12 +1,14 @@
 """The species tree of a set of gene trees."""
 
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import numpy as np
 
+from mlsupertree.actions.criteria import METHODS
 from mlsupertree.actions.guides import TreeSearchOptions, read_guides
 from mlsupertree.actions.result import Supertree
+from mlsupertree.actions.uncertainty import Study, UncertaintyOptions, check_uncertainty
 from mlsupertree.analysis.coalescent import branch_quartets, gene_frequencies
 from mlsupertree.analysis.rooting import RootingOptions, check_rooting
 from mlsupertree.criteria.quartets import Quartets, quartet_objective
@@ -17,7 +19,6 @@ from mlsupertree.notes import Notes
 from mlsupertree.options import Option, complete, thread_count
 from mlsupertree.profile import Profile
 from mlsupertree.reading import ReadOptions, TreeInput, read_profile
-from mlsupertree.search.engine import search
 from mlsupertree.search.monitor import Monitor
 from mlsupertree.table import Table
 from mlsupertree.tree import NULL, Tree
@@ -31,7 +32,12 @@ CONFIDENT = 0.95
 
 
 class SpeciesTreeOptions(
-    WeightingOptions, ReadOptions, TreeSearchOptions, RootingOptions, total=False
+    WeightingOptions,
+    ReadOptions,
+    TreeSearchOptions,
+    RootingOptions,
+    UncertaintyOptions,
+    total=False,
 ):
     lengths: Annotated[
         Literal["auto", "input", "coalescent"],
@@ -111,9 +117,10 @@ class SpeciesTree(Supertree):
         say = self.notes.remark
         if (share := self.fields["normalised_score"]) is not None:
             say(f"The score is {100 * share:.4g}% of the weight that the gene trees resolve.")
+        what = "Local" if self.options.get("bootstrap") else "Labels are local"
         if len(support := self.topology.support[self.branch_nodes]):
             say(
-                f"Labels are local posterior probabilities: {np.sum(support >= CONFIDENT):,} of "
+                f"{what} posterior probabilities: {np.sum(support >= CONFIDENT):,} of "
                 f"{counted(len(support), 'branch', 'branches')} reach {CONFIDENT}."
             )
         if self.fields["length_units"] == "coalescent":
@@ -124,7 +131,11 @@ class SpeciesTree(Supertree):
 
 
 def species_tree(
-    trees: TreeInput, *, monitor: Monitor | None = None, **given: "Unpack[SpeciesTreeOptions]"
+    trees: TreeInput,
+    *,
+    monitor: Monitor | None = None,
+    executor: Executor | None = None,
+    **given: "Unpack[SpeciesTreeOptions]",
 ) -> SpeciesTree:
     """Finds the species tree that agrees with the greatest weight of the gene trees' quartets.
 
@@ -132,21 +143,26 @@ def species_tree(
     incomplete lineage sorting. The search is exact for few taxa, and heuristic beyond.
 
     `trees` is a path, a `Newick` text, a DendroPy or Biopython tree, or a list of these. The
-    options are those of the command. `monitor` can follow the search and stop it.
+    options are those of the command. `monitor` can follow the search and stop it. `executor` runs
+    the bootstrap replicates and the further runs.
     """
     options, notes = complete(SpeciesTreeOptions, given), Notes()
+    check_uncertainty(options)
     profile = read_profile(trees, options, notes)
     coalescent = _in_coalescent_units(profile, options)
     check_rooting(profile, options, has_lengths=True)
-    start, constraint, files = read_guides(profile, options, notes)
+    guides = read_guides(profile, options, notes)
     weighting = choose_weighting(profile, options["weighting"], notes)
     objective = quartet_objective(profile, weighting, thread_count(options))
-    found = search(objective, options, start=start, constraint=constraint, monitor=monitor)
+    method = METHODS["quartet"]
+    study = Study(objective, method, guides, options, notes, monitor or Monitor(), executor)
+    found = study.best()
 
     result = SpeciesTree(objective, found.tree, options, notes, coalescent)
-    result.files += files
+    result.files += guides.sources
     result.give_account()
     result.record_search(found)
+    study.add_to(result)
     return result
 
 

@@ -46,12 +46,12 @@ def check_rooting(profile: Profile, options: RootingOptions, *, has_lengths: boo
     if len(asked := [way for way, given in ways.items() if given]) > 1:
         message = f"{' and '.join(asked)} each decide where the root is. Give only one."
         raise OptionError("two-rootings", message)
-    outgroup_taxa(profile.taxa, options["outgroup"])
+    named_taxa(profile.taxa, options["outgroup"], "outgroup")
     if options["midpoint"] and not has_lengths and not (profile.trees.length > 0).any():
         raise _no_lengths()
 
 
-def outgroup_taxa(taxa: Sequence[str], names: Sequence[str]) -> list[int]:
+def named_taxa(taxa: Sequence[str], names: Sequence[str], role: str) -> list[int]:
     if not names:
         return []
     position = {name_key(name): index for index, name in enumerate(taxa) if name}
@@ -64,18 +64,18 @@ def outgroup_taxa(taxa: Sequence[str], names: Sequence[str]) -> list[int]:
 
         near = [match for name in unknown[:3] for match in get_close_matches(name, taxa, 1)]
         hint = f" Did you mean {listed(near)}?" if near else ""
-        message = f"The outgroup names what is no taxon of the tree: {listed(map(repr, unknown))}."
-        raise OptionError("unknown-outgroup", message + hint)
+        message = f"The {role} names what is no taxon of the tree: {listed(map(repr, unknown))}."
+        raise OptionError(f"unknown-{role}", message + hint)
     found = sorted({position[name_key(name)] for name in wanted})
     if len(found) == len(taxa):
-        raise OptionError("bad-outgroup", "The outgroup holds every taxon.")
+        raise OptionError(f"bad-{role}", f"The {role} holds every taxon.")
     return found
 
 
 def place_root(tree: Tree, options: RootingOptions, notes: Notes) -> RootPlace | None:
     """The root that the options ask for on a canonical tree, if any."""
     if options["outgroup"]:
-        return _outgroup_branch(tree, outgroup_taxa(tree.taxa, options["outgroup"]), notes)
+        return _outgroup_branch(tree, named_taxa(tree.taxa, options["outgroup"], "outgroup"), notes)
     return _midpoint(tree) if options["midpoint"] else None
 
 

@@ -21,6 +21,7 @@ COMMANDS: tuple[str, ...] = (
     "infer",
     "species-tree",
     "score",
+    "compare",
     # matrices and checks
     "mrp-matrix",
     "check",

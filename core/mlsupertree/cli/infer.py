@@ -1,11 +1,11 @@
 from mlsupertree.actions.infer import InferOptions, infer
 from mlsupertree.cli.command import Command
-from mlsupertree.cli.supertree import EXTENDED_TREES, TREE_OUTPUTS
+from mlsupertree.cli.supertree import EXTENDED_TREES, TREE_OUTPUTS, UNCERTAINTY_OUTPUTS
 
 COMMAND = Command(
     infer,
     InferOptions,
-    (*TREE_OUTPUTS, EXTENDED_TREES),
+    (*TREE_OUTPUTS, *UNCERTAINTY_OUTPUTS, EXTENDED_TREES),
     """Find the supertree of overlapping input trees.
 
     TREES are files, folders, or - for standard input. The tree goes to standard output as Newick,

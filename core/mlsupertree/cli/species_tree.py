@@ -1,11 +1,11 @@
 from mlsupertree.actions.species_tree import SpeciesTreeOptions, species_tree
 from mlsupertree.cli.command import Command
-from mlsupertree.cli.supertree import TREE_OUTPUTS
+from mlsupertree.cli.supertree import TREE_OUTPUTS, UNCERTAINTY_OUTPUTS
 
 COMMAND = Command(
     species_tree,
     SpeciesTreeOptions,
-    TREE_OUTPUTS,
+    (*TREE_OUTPUTS, *UNCERTAINTY_OUTPUTS),
     """Find the species tree that agrees best with the gene trees' quartets.
 
     TREES are files, folders, or - for standard input. With --rooted, rooted triplets take the place

@@ -56,3 +56,31 @@ EXTENDED_TREES = Output(
     Supertree.write_extended_trees,
     implies={"extend": True},
 )
+
+UNCERTAINTY_OUTPUTS: tuple[Output[Supertree], ...] = (
+    Output(
+        "tied_trees",
+        "Write the equally good trees. Implies --ties.",
+        Supertree.write_tied_trees,
+        implies={"ties": True},
+    ),
+    Output(
+        "consensus",
+        "Write their consensus. Implies --ties.",
+        Supertree.write_consensus,
+        implies={"ties": True},
+    ),
+    Output(
+        "unstable",
+        "Write the taxa whose place differs among them. Implies --ties.",
+        Supertree.write_unstable,
+        "FILE.tsv",
+        implies={"ties": True},
+    ),
+    Output(
+        "replicates",
+        "Write the tree of each bootstrap replicate. Without --bootstrap, there are 100.",
+        Supertree.write_replicates,
+        implies={"bootstrap": 100},
+    ),
+)

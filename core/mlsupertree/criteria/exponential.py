@@ -59,13 +59,19 @@ class Terms:
 
     @classmethod
     def of(
-        cls, tree: Tree, inputs: Forest, chosen: NDArray[np.int64], weights: NDArray[np.float64]
+        cls,
+        tree: Tree,
+        inputs: Forest,
+        chosen: NDArray[np.int64],
+        weights: NDArray[np.float64],
+        tips: NDArray[np.int64] | None = None,
     ) -> Terms:
         """For the chosen inputs, with their weights. Each is single-copy, with four tips or more.
 
-        `tree` is binary and holds their taxa.
+        `tree` is binary and holds their taxa. `tips`, the size of each, spares counting them.
         """
-        conflicts, steps, (first, end, owner) = _shapes(tree, inputs, chosen)
+        tips = inputs.num_tips[chosen] if tips is None else tips
+        conflicts, steps, (first, end, owner) = _shapes(tree, inputs, chosen, 2 * tips - 2)
         rates = weights[owner]
         keys = shapes.hash_shapes(steps, first, end, rates.view(np.int64))
         _, one, shape = np.unique(keys, return_index=True, return_inverse=True)
@@ -101,10 +107,9 @@ class Terms:
 
 
 def _shapes(
-    tree: Tree, inputs: Forest, chosen: NDArray[np.int64]
+    tree: Tree, inputs: Forest, chosen: NDArray[np.int64], columns: NDArray[np.int64]
 ) -> tuple[NDArray[np.int64], NDArray[np.uint8], NDArray[np.int64]]:
     kernel = overlay(tree, inputs)
-    columns = 2 * inputs.num_tips[chosen] - 2
     batches = np.flatnonzero(np.diff(np.cumsum(columns) // MAX_COLUMNS)) + 1
     conflicts, steps, normalisers, polytomies = [], [], [], []
     done = used = 0

@@ -79,9 +79,9 @@ class InputClimber(Climber):
         packed = np.packbits(holds, axis=1, bitorder="little")
         self._inputs_of_taxon = [int.from_bytes(row.tobytes(), "little") for row in packed]
         self.terms = np.array(objective.input_scores(topology.tree()), np.float64)
-        self._arrive(topology)
+        self.arrive(topology)
 
-    def _arrive(self, topology: Topology) -> None:
+    def arrive(self, topology: Topology) -> None:
         self.topology = topology
         self.score = math.fsum(self.objective.profile.weights * self.terms)
         self._inputs = Marks(topology, self._inputs_of_taxon)
@@ -107,5 +107,5 @@ class InputClimber(Climber):
         if not (rise if self.objective.maximise else -rise) > LEAST_GAIN * abs(self.score):
             return False
         self.terms[inputs] = after
-        self._arrive(topology)
+        self.arrive(topology)
         return True

@@ -76,13 +76,16 @@ def _inference(summary: Summary, profile: Profile) -> Iterator[str]:
         yield f"Input branches with less than {options['min_support']:g}% support were collapsed."
     if profile.weights.min() < profile.weights.max():
         yield f"The trees had weights from {profile.weights.min():g} to {profile.weights.max():g}."
-    criterion = _CRITERIA.get(summary["criterion"], f"the {summary['score_description']}")
+    name = "rf-likelihood" if options.get("exact_likelihood") else summary["criterion"]
+    criterion = _CRITERIA.get(name, f"the {summary['score_description']}")
     yield f"The criterion was {criterion}."
     if weighting := _WEIGHTINGS.get(summary.get("weighting", options.get("weighting"))):
         yield f"Each was weighted by {weighting} in its {kind} (@zhang2022)."
     if options.get("constraint") is not None:
         yield "The tree was constrained to display a given tree."
     value = score(summary["score"])
+    if options.get("exact_likelihood"):
+        value = f"{summary['log_likelihood']:.3f} (the log-likelihood)"
     if summary.get("num_bounded_inputs"):
         lower = score(summary["score_lower"])
         value = f"between {lower} and {value}, as some distances could only be bounded"
@@ -97,14 +100,14 @@ def _inference(summary: Summary, profile: Profile) -> Iterator[str]:
 
 def _annotation(summary: Summary) -> Iterator[str]:
     options = summary["parameters"]
-    if summary["command"] == "species-tree":
+    if replicates := summary.get("bootstrap", {}).get("replicates"):
+        resamples = counted(replicates, "bootstrap replicate")
+        yield f"Branch support is the share of {resamples} of the input trees that have the branch."
+    elif summary["command"] == "species-tree":
         yield "Branch support is the local posterior probability (@sayyari2016)."
     else:
         yield "Branch support is the weighted share of agreement among the inputs that decide it."
     yield "Concordance and conflict were counted over each branch's decisive trees (@minh2020)."
-    if options.get("bootstrap"):
-        replicates = counted(options["bootstrap"], "bootstrap replicate")
-        yield f"The input trees were resampled in {replicates}."
     if summary.get("length_units") == "coalescent":
         yield "Interior branch lengths are in coalescent units."
     elif summary["lengths_fitted"]:

@@ -67,7 +67,7 @@ class Scene:
             slices / np.where(total > 0, total, 1),
             Verdict.RIVAL_1 + (votes[:, Verdict.RIVAL_2] > votes[:, Verdict.RIVAL_1]),
             f"Decisive {inputs}{', by weight' if weights.min() < weights.max() else ''}:",
-            result.topology.support[result.branch_nodes] if of_genes else None,
+            result.branch_columns["pp1"][result.branch_nodes] if of_genes else None,
         )
 
     @cached_property

@@ -31,7 +31,7 @@ class Optima:
         subsets = np.arange(everyone + 1)
         members = subsets[:, None] >> np.arange(size) & 1
         digits = members @ 3 ** np.arange(size)
-        table = _separated(problem, digits, size)
+        table = separations(problem, digits, size)
 
         def separated(x: NDArray[np.int64], y: NDArray[np.int64]) -> NDArray[np.int64]:
             return table[digits[x] + 2 * digits[y]]
@@ -83,11 +83,25 @@ class Optima:
         build(self._all - 1, rank)
         return to_tree(np.array(joins, np.int32), self.taxa)
 
+    def shares(self) -> NDArray[np.float64]:
+        """By bit mask, the share of the trees that have each clade that lacks taxon 0."""
+        ways, around = self._ways, np.zeros_like(self._ways)
+        around[-2] = 1
+        edges = np.searchsorted(self._clade, np.arange(self._all + 1))
+        for clade in range(self._all - 1, 0, -2):
+            if around[clade]:
+                first = self._first[edges[clade] : edges[clade + 1]]
+                around[first] += around[clade] * ways[clade - first]
+                around[clade - first] += around[clade] * ways[first]
+        shares = around * ways / self.count
+        shares[[1, -1]] = 1
+        return shares
+
     def __iter__(self) -> Iterator[Tree]:
         return (self[rank] for rank in range(self.count))
 
 
-def _separated(problem: SmallProblem, digits: NDArray[np.int64], size: int) -> NDArray[np.int64]:
+def separations(problem: SmallProblem, digits: NDArray[np.int64], size: int) -> NDArray[np.int64]:
     """The table, indexed by a ternary digit per taxon: 1 in X, 2 in Y, 0 in neither."""
     table = np.zeros(3**size, np.int64)
     for x, y in (problem.side_0, problem.side_1), (problem.side_1, problem.side_0):

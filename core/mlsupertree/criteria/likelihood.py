@@ -1,0 +1,172 @@
+"""The exact RF likelihood of a profile, as a figure for one tree and as a criterion to climb."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mlsupertree.criteria.exponential import Terms
+from mlsupertree.criteria.rate import fit_beta
+from mlsupertree.criteria.topology import Move, Topology, node_numbers
+from mlsupertree.criteria.whole_tree import InputClimber, WholeTreeObjective
+from mlsupertree.measures.concordance import Verdict, verdicts
+from mlsupertree.profile import Profile
+from mlsupertree.tree import NULL, Tree
+
+# The climb skips a move that loses more on conflicts than it could win back on shape, which is
+# taken to be so many log units for each input that it changes. This is a rule of thumb.
+SHAPE_ALLOWANCE = 0.7
+ALL_MOVES_UP_TO = 12  # taxa
+
+
+@dataclass(frozen=True, eq=False)
+class Likelihood:
+    """Input `i` has the rate `beta * weight[i]`. One with no weight or no split adds nothing."""
+
+    beta: float
+    estimated: bool
+    input_logs: NDArray[np.float64]
+    conflicts: NDArray[np.int64]  # per input, the pruned tree's splits that contradict it
+
+    @property
+    def log_likelihood(self) -> float:
+        return math.fsum(self.input_logs) + 0.0
+
+
+def likelihood(profile: Profile, tree: Tree, beta: float | None = None) -> Likelihood:
+    """Of a binary tree on all of a single-copy profile's taxa. With no beta, it is estimated."""
+    chosen = _voters(profile)
+    terms = Terms.of(tree, profile.trees, chosen, profile.weights[chosen])
+    rate = fit_beta(terms) if beta is None else beta
+    logs, conflicts = np.zeros(profile.num_trees), np.zeros(profile.num_trees, np.int64)
+    logs[chosen], conflicts[chosen] = terms.logs(rate), terms.conflicts
+    return Likelihood(rate, beta is None, logs, conflicts)
+
+
+def _voters(profile: Profile) -> NDArray[np.int64]:
+    trees = profile.trees
+    has_split = trees.count(trees.taxon == NULL) > 1
+    return np.flatnonzero(has_split & (profile.weights > 0))
+
+
+class ExactLikelihood(WholeTreeObjective):
+    """The weights act through beta, so an input's term is its log-likelihood over its weight."""
+
+    name = "rf-likelihood"
+    description = "log-likelihood under the exponential model of Robinson-Foulds distance"
+    maximise = True
+
+    def __init__(self, profile: Profile, beta: float | None = None) -> None:
+        """With no beta, each tree is scored at its own best beta."""
+        super().__init__(profile)
+        self.beta = beta
+
+    def input_scores(self, tree: Tree) -> NDArray[np.float64]:
+        return self.per_weight(likelihood(self.profile, tree, self.beta))
+
+    def per_weight(self, found: Likelihood) -> NDArray[np.float64]:
+        weights = self.profile.weights
+        return found.input_logs / np.where(weights > 0, weights, 1)
+
+    def climber(self, topology: Topology) -> InputClimber:
+        return _Climber(self, topology)
+
+
+class _AtFixedBeta(WholeTreeObjective):
+    """What a climber knows between two fits of beta."""
+
+    maximise = True
+
+    def __init__(self, objective: ExactLikelihood, tree: Tree) -> None:
+        super().__init__(objective.profile)
+        self.objective = objective
+        self.votes = np.zeros(self.profile.num_trees, bool)
+        self.votes[_voters(self.profile)] = True
+        self.tips = self.profile.trees.num_tips
+        self.refit(tree)
+
+    def refit(self, tree: Tree) -> None:
+        found = likelihood(self.profile, tree, self.objective.beta)
+        self.beta, self.conflicts = found.beta, found.conflicts
+        self.terms = self.objective.per_weight(found)
+
+    def input_scores(self, tree: Tree) -> NDArray[np.float64]:
+        return self.terms
+
+    def rescore(
+        self, tree: Tree, inputs: NDArray[np.intp], before: NDArray[np.float64]
+    ) -> NDArray[np.float64] | None:
+        voting = self.votes[inputs]
+        chosen = inputs[voting]
+        weights = self.profile.weights[chosen]
+        terms = Terms.of(tree, self.profile.trees, chosen, weights, self.tips[chosen])
+        loss = 2 * self.beta * math.fsum(weights * (terms.conflicts - self.conflicts[chosen]))
+        if loss > SHAPE_ALLOWANCE * len(chosen) and len(tree.taxa) > ALL_MOVES_UP_TO:
+            return None
+        self.proposed = chosen, terms.conflicts
+        after = before.copy()
+        after[voting] = terms.logs(self.beta) / weights
+        return after
+
+
+class _Climber(InputClimber):
+    """Fits beta before each pass, and moves subtrees only across weakly supported branches."""
+
+    def __init__(self, objective: ExactLikelihood, topology: Topology) -> None:
+        self.fixed = _AtFixedBeta(objective, topology.tree())
+        super().__init__(self.fixed, topology)
+        self.few = len(topology.taxa) <= ALL_MOVES_UP_TO
+        self.radii = (ALL_MOVES_UP_TO,) if self.few else (1, 3)
+        self._moved = False
+        self._firm: set[tuple[int, int]] | None = None
+
+    def settle(self) -> None:
+        if not self._moved and self._firm is not None:
+            return
+        tree = self.topology.tree()
+        if self._moved:
+            self.fixed.refit(tree)
+            self.terms = self.fixed.terms.copy()
+        self.arrive(Topology.of(tree))
+        self._moved = False
+        self._firm = set() if self.few else self._firm_branches(tree)
+
+    def _firm_branches(self, tree: Tree) -> set[tuple[int, int]]:
+        """Those that neither NNI can improve, even if every polytomy takes its side."""
+        fixed = self.fixed
+        trees, weights = fixed.profile.trees, fixed.profile.weights
+        judged = verdicts(tree, trees)
+        totals = judged.weights(weights)
+        unresolved = np.diff(trees.start) < 2 * fixed.tips - 2
+        open_minded = judged.weights(weights * unresolved)[:, Verdict.CONFLICTS]
+        rival = totals[:, [Verdict.RIVAL_1, Verdict.RIVAL_2]].max(axis=1) + open_minded
+        voters = judged.weights(fixed.votes.astype(np.float64)).sum(axis=1)
+        with np.errstate(invalid="ignore"):
+            loss = 2 * fixed.beta * (totals[:, Verdict.AGREES] - rival)
+        nodes, number = np.flatnonzero(loss > SHAPE_ALLOWANCE * voters), node_numbers(tree)
+        pairs = list(zip(number[nodes].tolist(), number[tree.parent[nodes]].tolist(), strict=True))
+        return {*pairs, *((upper, lower) for lower, upper in pairs)}
+
+    def moves(self, joint: int, subtree: int, radius: int) -> Iterable[Move]:
+        if not 0 < self.fixed.beta < math.inf:  # Every tree is as good, or none is better.
+            return ()
+        firm = self._firm or ()
+        return (
+            move
+            for move in self.topology.moves(joint, subtree, radius)
+            if not any(
+                edge in firm for edge in zip((joint, *move.path), move.path[:-1], strict=False)
+            )
+        )
+
+    def attempt(self, move: Move) -> bool:
+        if not super().attempt(move):
+            return False
+        chosen, conflicts = self.fixed.proposed
+        self.fixed.conflicts[chosen] = conflicts
+        self._moved = True
+        return True

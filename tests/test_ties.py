@@ -1,0 +1,144 @@
+import json
+import random
+from functools import cache
+from itertools import combinations
+from pathlib import Path
+
+import pytest
+
+import naive
+from mlsupertree import Newick, SupertreeError, infer, species_tree
+from mlsupertree.actions.uncertainty import Study
+from mlsupertree.analysis import majority
+from mlsupertree.analysis.unstable import unstable_groups
+from mlsupertree.criteria.splits import RobinsonFoulds
+from mlsupertree.options import complete
+from mlsupertree.search.engine import Found, SearchOptions, search
+from mlsupertree.search.monitor import Monitor
+from mlsupertree.surgery import as_forest
+from mlsupertree.tree import Forest
+from strategies import names, perturbed, random_profile, random_sources, random_tree
+
+# The second tree leaves `a` free to sit anywhere beside or among b, c, d and e.
+LOOSE = "(((b,c),(d,e)),((f,g),(h,i)),((j,k),(l,(m,n))));\n((a,b),f,j);\n"
+
+
+def newick(trees):
+    return Newick("\n".join(map(naive.text, trees)))
+
+
+def split_sets(trees):
+    return {frozenset(naive.splits(tree)) for tree in trees}
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_exact_ties_are_those_of_brute_force(seed):
+    rooted = seed % 2 == 1
+    taxa = names(7 - rooted, rooted)
+    sources = random_sources(random.Random(seed), taxa, 4, missing=0.25)
+    result = infer(newick(sources), rooted=rooted, ties=True)
+    scores = {t: sum(naive.rf(t, source) for source in sources) for t in naive.all_trees(taxa)}
+    best = split_sets(tree for tree, value in scores.items() if value == result.score)
+    assert result.ties.count == len(result.ties.trees) == len(best)
+    assert split_sets(result.ties.trees) == best
+    assert naive.splits(result.ties.trees[0]) == naive.splits(result.topology)
+    few = infer(newick(sources), rooted=rooted, max_ties=1).ties
+    assert (few.count, len(few.trees)) == (len(best), 1)
+    assert naive.splits(few.consensus) == frozenset.intersection(*best)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"criterion": "mrp"},
+        {"metric": "quartet"},
+        {"metric": "spr"},
+        {"exact_likelihood": True},
+    ],
+)
+def test_a_sample_of_ties_names_the_loose_taxon(options):
+    result = infer(Newick(LOOSE), ties=True, threads=1, **options)
+    assert (result.ties.count, len(split_sets(result.ties.trees))) == (None, 7)
+    assert {result.objective.score(tree) for tree in result.ties.trees} == {result.score}
+    assert result.summary["ties"]["unstable_taxa"] == ["a"]
+
+
+def test_ties_obey_the_constraint():
+    result = species_tree(Newick(LOOSE), ties=True, constraint=Newick("((a,b),d,f);"))
+    assert len(result.ties.trees) == 3
+
+
+def test_a_better_tree_among_the_ties_becomes_the_result(monkeypatch):
+    real = Study._search
+    poor = naive.to_tree(random_tree(random.Random(1), tuple("abcdefghijklmn")))
+    monkeypatch.setattr(Study, "_search", lambda s, start: real(s, start) if start else Found(poor))
+    result = infer(Newick(LOOSE), ties=True)
+    assert (result.score, len(result.ties.trees)) == (0, 7)
+
+
+def test_the_files(run):
+    Path("in.nwk").write_text(LOOSE)
+    files = "--tied-trees", "t.nwk", "--consensus", "c.nwk", "--unstable", "u.tsv"
+    done = run("infer", "in.nwk", *files, "--summary", "s.json", "--outgroup", "n")
+    assert "sample of 7" in done.stderr
+    assert len(set(Path("t.nwk").read_text().split())) == 7
+    assert "n" in naive.nested(Path("c.nwk").read_text())
+    assert len(naive.splits(Path("c.nwk").read_text())) == 8
+    assert Path("u.tsv").read_text() == "taxon\tgroup\tgroup_size\na\t1\t1\n"
+    assert json.loads(Path("s.json").read_text())["ties"]["sample"] is True
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_trees_agree_without_the_unstable_taxa(seed):
+    rng = random.Random(seed)
+    taxa = names(25, seed % 2 == 1)
+    first = naive.canonical(random_tree(rng, taxa))
+    trees = [first, *(perturbed(rng, first, 1) for _ in range(rng.choice([1, 3, 60])))]
+    trees = [tree for tree in trees if len(naive.splits(tree)) == len(taxa) - 3]
+    groups = unstable_groups(Forest.of([naive.to_tree(tree) for tree in trees]))
+    stable = set(taxa) - {taxa[taxon] for group in groups for taxon in group}
+    assert len(split_sets(naive.restrict(tree, stable) for tree in trees)) == 1
+    assert seed % 2 == 0 or taxa[0] in stable
+
+
+@cache
+def all_split_sets(taxa):
+    binary = split_sets(naive.all_trees(taxa))
+    return {frozenset(p) for s in binary for k in range(len(s) + 1) for p in combinations(s, k)}
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_majority_minus_against_every_tree(seed, monkeypatch):
+    sampling = {"missing": seed % 5 / 12, "polytomies": 0.1, "moves": 1}
+    truth = random_tree(random.Random(seed), names(6))
+    profile = random_profile(seed, 6, 6, weighted=seed > 4, truth=truth, **sampling)
+    scores = {
+        splits: naive.total(naive.rf, naive.from_splits(profile.taxa, splits), profile)
+        for splits in all_split_sets(profile.taxa)
+    }
+    least = min(scores.values())
+    expected = frozenset.intersection(*(key for key, value in scores.items() if value == least))
+    start = as_forest(search(RobinsonFoulds(profile), complete(SearchOptions, {})).tree)
+    found = majority.majority_minus(profile, start, Monitor())
+    assert (naive.splits(found.tree), found.exact) == (expected, True)
+    if (profile.trees.num_tips < 6).any():
+        assert found.score == least
+        monkeypatch.setattr(majority, "MAX_TAXA", 0)
+        guess = majority.majority_minus(profile, start, Monitor())
+        assert (naive.splits(guess.tree), guess.score, guess.exact) == (expected, least, False)
+
+
+@pytest.mark.parametrize("extra", ["", "((a,b),c,d);", "(a,b,(f,(g,(h,(i,(j,(k,(l,(m,n)))))))));"])
+def test_majority_minus_has_the_split_that_the_binary_median_lacks(extra):
+    trees = Newick(
+        2 * "((a,(b,e)),(c,d),f);"
+        + "(a,((b,(d,e)),c),f);(((a,b),(d,e)),c,f);((a,(b,c)),(d,e),f);"
+        + extra
+    )
+    result = infer(trees, consensus_method="majority-minus")
+    de = frozenset([frozenset("de"), frozenset("abcf")])
+    assert de in naive.splits(naive.restrict(result.consensus, set("abcdef")))
+    assert extra or de not in naive.splits(result.topology)
+    with pytest.raises(SupertreeError, match="plain RF median"):
+        infer(trees, consensus_method="majority-minus", criterion="mrp")
