@@ -81,6 +81,9 @@ CASES = {
     "gene-trees-quartets": "gene-trees gene.phy --method logdet-quartets",
     "gene-trees-parsimony": "gene-trees gene.phy --method parsimony",
     "gene-trees-cfn": "gene-trees gene.phy --method cfn-ml",
+    "consistency-mrp": "consistency --experiment mrp",
+    "consistency-lineage-sorting": "consistency --experiment lineage-sorting",
+    "consistency-long-branch": "consistency --experiment long-branch",
     "simulate-coalescent": "simulate --taxa 1000 --count 10000",
     "simulate-exponential": "simulate --taxa 200 --count 10000 --model exponential --beta 3",
 }

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from mlsupertree.actions.check import check as check
     from mlsupertree.actions.compare import Comparison as Comparison
     from mlsupertree.actions.compare import compare as compare
+    from mlsupertree.actions.consistency import Consistency as Consistency
+    from mlsupertree.actions.consistency import consistency as consistency
     from mlsupertree.actions.gene_trees import GeneTrees as GeneTrees
     from mlsupertree.actions.gene_trees import gene_trees as gene_trees
     from mlsupertree.actions.infer import infer as infer
@@ -35,6 +37,7 @@ if TYPE_CHECKING:
     from mlsupertree.tree import Tree as Tree
 
 _MODULES = {
+    "Consistency": "actions.consistency",
     "GeneTrees": "actions.gene_trees",
     "Check": "actions.check",
     "Comparison": "actions.compare",
@@ -50,6 +53,7 @@ _MODULES = {
     "SupertreeError": "errors",
     "Table": "table",
     "Tree": "tree",
+    "consistency": "actions.consistency",
     "gene_trees": "actions.gene_trees",
     "check": "actions.check",
     "compare": "actions.compare",

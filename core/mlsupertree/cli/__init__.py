@@ -28,6 +28,7 @@ COMMANDS: tuple[str, ...] = (
     # sequences and simulation
     "gene-trees",
     "simulate",
+    "consistency",
 )
 
 

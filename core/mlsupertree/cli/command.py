@@ -41,6 +41,7 @@ class Command(Generic[Result]):
     unless `-o` is given. `argument` names the positional inputs, if there are any. `required`
     holds the action's other parameters that have no default. An action with a `monitor`
     parameter is stopped gently by Ctrl-C, and one that searches gets a progress bar.
+    `shorthand` names an option whose value may also be given as a bare word.
     """
 
     action: Callable[..., Result]
@@ -49,12 +50,16 @@ class Command(Generic[Result]):
     help: str
     argument: str | None = "trees"
     required: Mapping[str, Option] = field(default_factory=dict)
+    shorthand: str | None = None
 
     def as_click(self, name: str) -> click.Command:
         parameters: list[click.Parameter] = []
         if self.argument:
             needed = "manifest" not in declared(self.options)
             parameters.append(click.Argument([self.argument], nargs=-1, required=needed))
+        if self.shorthand:
+            word = f"[{self.shorthand.upper()}]"
+            parameters.append(click.Argument(["word"], required=False, metavar=word))
         parameters += [_option(*item, required=True) for item in self.required.items()]
         parameters += [_option(*item) for item in declared(self.options).items()]
         for output in self.outputs:
@@ -67,7 +72,7 @@ class Command(Generic[Result]):
         )
         return click.Command(name, callback=self._run, params=parameters, help=self.help)
 
-    def _run(self, quiet: bool, **given: Any) -> None:
+    def _run(self, quiet: bool, word: str | None = None, **given: Any) -> None:
         inputs = [list(given.pop(self.argument))] if self.argument else []
         paths = {output.name: given.pop(_key(output)) for output in self.outputs}
         if paths.get("output", "") is None:
@@ -76,6 +81,8 @@ class Command(Generic[Result]):
         source = click.get_current_context().get_parameter_source
         default = click.core.ParameterSource.DEFAULT
         options = {name: value for name, value in given.items() if source(name) != default}
+        if self.shorthand and word and options.setdefault(self.shorthand, word) != word:
+            raise click.UsageError(f"{flag(self.shorthand)} is given twice.")
         kinds = {**declared(self.options), **self.required}
         files = [value for name, value in options.items() if kinds[name].kind == "file"]
         if inputs and not inputs[0] and "manifest" not in options:
