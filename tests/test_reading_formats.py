@@ -281,3 +281,48 @@ def test_a_long_ladder_in_newick_and_xml():
     xml = "".join("<clade>" + tip for tip in tips[:-1]) + tips[-1] + "</clade>" * len(names)
     for text in newick, f"<phyloxml><phylogeny>{xml}</phylogeny></phyloxml>":
         assert np.array_equal(read(text)[0].trees.parent, strategies.ladder(20_000).parent)
+
+
+@pytest.mark.parametrize("text", ["\u00d7\u2020\u00b1", "\u00c3\u00a9", "\u4e2d", "O\u2019B"])
+def test_any_utf8_is_read_as_utf8(text):
+    assert text in read(io.BytesIO(f"({text},b);".encode()))[0].taxa
+
+
+def test_mrbayes_simple_consensus_votes_once():
+    text = (
+        "#NEXUS\nbegin trees;\n[Note: This tree contains information on the topology, ...]\n"
+        "tree con_50_majrule = ((A,B)0.55,C,(D,E)1.00);\n"
+        "[Note: This tree contains information only on the topology\n and branch lengths.]\n"
+        "tree con_50_majrule = ((A,B),C,(D,E));\nend;\n"
+    )
+    assert shapes(text * 2, min_support=70) == [naive.canonical("(A,B,C,(D,E));")] * 2
+    assert "second copy" in read(text)[1]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "kept"),
+    [
+        ("Node2/40:1", "Node3/99/95:1", "(A,B,C,(D,E));"),
+        ("[%consensusFrequency = 0.4 ]", "[%bootstrapFrequency = 0.9 ]", "(A,B,C,(D,E));"),
+        (":1<color = 3, consensusFrequency = 0.4 >", "<a = 1, b = 2>", "(A,B,C,(D,E));"),
+        ("[0.1/0.2]:0.15", "[0.3/0.1]:0.2", TREE),
+    ],
+)
+def test_support_among_other_values(first, second, kept):
+    text = f"#NEXUS begin trees; tree t = ((A,B){first},C,(D,E){second}); end;"
+    assert shapes(text, min_support=70) == [naive.canonical(kept)]
+
+
+def test_a_name_may_touch_its_tree_as_ape_writes_it():
+    assert read(f"gene1{TREE}\ngene2{TREE}\n")[0].names == ("gene1", "gene2")
+
+
+def test_a_wrapped_sequence_is_no_taxon():
+    rows = "A\nAA\nB\nAC\nC\nAG\nD\nAT\nE\nTT\n"
+    text = f"#NEXUS begin data; dimensions ntax=5; matrix\n{rows}; end; begin trees; tree t = %s"
+    assert "TAXLABELS" in str(refusal(text % "((1,2),3,(4,5));"))
+    assert shapes(text % TREE) == [SHAPE]
+
+
+def test_a_dendropy_node_is_its_subtree():
+    assert shapes(dendropy.Tree.get(data=TREE, schema="newick").seed_node) == [SHAPE]

@@ -301,3 +301,58 @@ def test_given_trees_get_the_root(text):
     profile, _ = read("(((A,B),C),(D,E));", rooted=True)
     tree, _ = read_tree(Newick(text), profile, Notes(), complete=True)
     assert naive.nested(tree) == naive.nested(profile.trees[0])
+
+
+def tabled(text="((a,b),(c,d),e);", **tables):
+    options = {name: io.StringIO(table) for name, table in tables.items()}
+    return read_profile(Newick(text), options, Notes(), lenient=True)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        '"","tree","sites"\n"1","y",5\n"2","x",2\n',
+        '"tree" "sites"\n"1" "y" 5\n"2" "x" 2\n',
+        ",tree,sites\n0,y,5\n1,x,2\n",
+        "number,tree,weight\n1,y,5\n2,x,2\n",
+        ",weight\n0,2\n1,5\n",
+    ],
+)
+def test_row_numbers_do_not_override_names(table):
+    assert tabled("x: (a,b); y: (a,b);", weights=table).weights.tolist() == [2, 5]
+
+
+def test_decimal_commas_under_a_heading_are_not_row_numbers():
+    with pytest.raises(InputError, match="decimal comma"):
+        tabled("(a,b); (a,b);", weights="weight\n1,5\n2,5\n")
+
+
+@pytest.mark.parametrize("row", ["a,NA", "a\t#N/A", "a => x", "a:x", "a,x (L., 1758)"])
+def test_a_new_name_that_is_none_is_refused(row):
+    with pytest.raises(InputError, match="line 1"):
+        tabled(rename=row)
+
+
+def test_a_species_called_na_needs_quotes():
+    assert tabled("(a,b);", map='a,"NA"\nb,EU\nc,NA\n').taxa == ("EU", "NA")
+    with pytest.raises(InputError, match="quote it"):
+        tabled("(a,b);", map="a,NA\nb,EU\n")
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "ID,Locality,Species\na,x,P_alba\nb,x,Q_alba\n",
+        "id,sample,species\n1,a,P_alba\n2,b,Q_alba\n",
+        "sample,genus,species\na,P,alba\nb,Q,Q_alba\n",
+        '"ind"\t"sp"\n"1"\t"a"\t"P_alba"\n"2"\t"b"\t"Q_alba"\n',
+    ],
+)
+def test_maps_with_more_columns(table):
+    assert tabled("(a,b);", map=table).taxa == ("P_alba", "Q_alba")
+
+
+def test_nan_is_an_empty_cell():
+    assert read_profile(
+        Newick("(a,b,c);"), {"rename": {"a": np.nan}}, Notes(), lenient=True
+    ).taxa == ("b", "c")

@@ -388,7 +388,11 @@ class Scanner:
             start, stop = start + 1, stop - 1
             if self.at(start) == ord("["):
                 return self.annotations(start + 1, stop - 1)
-        if not self.offer(start, stop, LABEL_RANK, IN_LABEL):
+        values: cython.longlong = start
+        if stop - start > 4 and self.holds(start, b"Node"):  # IQ-TREE's Node3/95
+            values = min(self.decimal(start + 4), stop - 1)
+            values = values + 1 if self.at(values) == ord("/") else start
+        if not self.offer(values, stop, LABEL_RANK, IN_LABEL):
             self.captions.add(self.text[start:stop])
         return 0
 
@@ -429,7 +433,8 @@ class Scanner:
             i += 1
         if not numeric or (i < stop and self.at(i) != ord(":")):
             return False
-        if rank < self.rank:
+        # Several numbers in brackets are lengths, one for each class of IQ-TREE's GHOST model.
+        if rank < self.rank and (parts == 1 or kind != IN_BRACKETS):
             self.value = last if parts == 1 or self.part == 0 else chosen
             self.rank = rank
             self.kind = kind | (IN_PARTS if parts > 1 else 0)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import hashlib
 import io
 import os
@@ -11,6 +10,9 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
+
+from charset_normalizer import from_bytes
+from xopen import xopen
 
 from mlsupertree.errors import InputError, listed
 from mlsupertree.notes import Notes
@@ -80,8 +82,8 @@ def load(origin: PathLike | IO[Any], role: str, name: str | None = None) -> Load
         raise _unreadable(name or "", error) from None
     # Only the last part of a path is recorded, for the rest often names the user.
     source = Source(role, os.path.basename(name), hashlib.sha256(raw).hexdigest())
-    data = raw if _is_plain(raw) else _decoded(_decompressed(raw, name), name)
-    data = data.removeprefix(codecs.BOM_UTF8)
+    raw = _decompressed(raw, name)
+    data = _decoded(raw, name)
     if b"\r" in data:
         # A file converted to Windows line ends twice has two carriage returns in each.
         data = data.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
@@ -104,11 +106,6 @@ def _natural(path: Path) -> tuple[list[str | int], str]:
     return [int(part) if index % 2 else part for index, part in enumerate(parts)], path.name
 
 
-def _is_plain(data: bytes) -> bool:
-    """Whether it is UTF-8 already, which the decoder would now and then take for Windows-1252."""
-    return b"\0" not in data and (data.isascii() or data.decode(errors="ignore").encode() == data)
-
-
 def _read(stream: IO[Any], name: str) -> bytes:
     whole = io.BytesIO()
     while chunk := stream.read(_CHUNK):
@@ -121,8 +118,6 @@ def _read(stream: IO[Any], name: str) -> bytes:
 
 
 def _decompressed(raw: bytes, name: str) -> bytes:
-    from xopen import xopen
-
     try:
         # A stream has no name, so its content alone tells the compression.
         with xopen(io.BytesIO(raw), "rb", threads=0) as stream:
@@ -135,11 +130,11 @@ def _decompressed(raw: bytes, name: str) -> bytes:
 
 
 def _decoded(data: bytes, name: str) -> bytes:
-    if _is_plain(data):
-        return data
-    from charset_normalizer import from_bytes
-
-    best = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
+    # Names are not prose, so no sample is judged: the first encoding that fits is taken.
+    encodings = ["utf_8", "utf_16", "cp1252"]
+    best = from_bytes(
+        data, steps=1, chunk_size=0, cp_isolation=encodings, preemptive_behaviour=False
+    ).best()
     if best is None:
         raise InputError(
             "not-text",

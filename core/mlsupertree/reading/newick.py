@@ -15,7 +15,7 @@ NOT_A_TREE = "this is not a tree in Newick, NEXUS, TNT, NeXML or phyloXML"
 
 _NAME = re.compile(
     rb"(?:u?tree[ \t]+)?(" + QUOTED + rb"|[^\s()\[\],;:=]+(?: +[^\s()\[\],;:=]+){0,50})"
-    rb"(?:[ \t]*[:=]\s*|[ \t]+)(?=\(|\[&)",
+    rb"(?:[ \t]*[:=]\s*|[ \t]*)(?=\(|\[&)",
     re.IGNORECASE,
 )
 _DECIMAL = re.compile(rb"[0-9]*\.[0-9]+")

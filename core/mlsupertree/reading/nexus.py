@@ -19,7 +19,9 @@ _TOKEN = re.compile(newick.QUOTED + rb"|[,=]|[^\s,=]+")
 _BOUNDARY = re.compile(rb"[;\[]|'(?<![^\s,=(]')(?:[^'\n]|'')*'")
 _TREE_NAME = re.compile(newick.QUOTED + rb"|[^=\[;\n]*")
 _SWALLOWED_TREE = re.compile(rb"\n[ \t]*[ur]?tree\s[^\n=]*=\s*\(", re.IGNORECASE)
-_MESQUITE_NOTE = re.compile(r"\s*<.*>$")
+_MESQUITE_NOTE = re.compile(newick.QUOTED + rb"|<(\s*\w+\s*=[^<>()\[\]\n]*)>")
+_NUM_TAXA = re.compile(rb"ntax\s*=\s*([0-9]{1,9})", re.IGNORECASE)
+_MRBAYES_REPEAT = b"This tree contains information only on the topology"
 
 
 class _Reader:
@@ -30,6 +32,7 @@ class _Reader:
         self.matrix = b""  # gives the taxa where no command lists them
         self.titled: dict[str, list[str]] = {}
         self.title = ""
+        self.num_taxa = self.num_trees = 0  # as declared, and so far in this block
         self.translation: dict[str, str] = {}
 
     def read(self, offset: int) -> int:
@@ -41,7 +44,10 @@ class _Reader:
                 command = word[0].lower() if word else b""
                 if start == len(batch.data) or self.is_over(command, start):
                     break
-                offset = self.command(command, word.end() if word else start)
+                if command == b"tree" and self.is_repeat(offset, start):
+                    offset = self.rest(start)[1]
+                else:
+                    offset = self.command(command, word.end() if word else start)
             except Fault as fault:
                 offset = newick.resume(batch, fault)
         self.resolve_labels()
@@ -52,6 +58,14 @@ class _Reader:
         if self.block is None:
             return command not in (b"#nexus", b"begin", b"end", b"translate", *_TREE_COMMANDS)
         return self.block == "trees" and self.batch.data.startswith(b"(", offset)
+
+    def is_repeat(self, comments: int, offset: int) -> bool:
+        """MrBayes's simple format gives its consensus twice, the second time without support."""
+        batch = self.batch
+        repeat = self.num_trees == 1 and batch.data.find(_MRBAYES_REPEAT, comments, offset) >= 0
+        if repeat:
+            batch.repeats.append(batch.file)
+        return repeat
 
     def command(self, command: bytes, offset: int) -> int:
         if command == b"#nexus":
@@ -68,12 +82,14 @@ class _Reader:
         if command in (b"begin", b"end", b"endblock"):
             self.resolve_labels()
             self.block = text.strip().lower().decode() if command == b"begin" else None
-            self.translation, self.title = {}, ""
+            self.translation, self.title, self.num_trees = {}, "", 0
         elif command == b"translate":
             self.resolve_labels()
             self.translation = _translation(text, offset)
         elif command == b"taxlabels":
             self.taxa = self.titled[self.title] = [w for w in _words(text) if w != ","]
+        elif command == b"dimensions" and (declared := _NUM_TAXA.search(text)):
+            self.num_taxa = int(declared[1])
         elif command == b"matrix" and self.block == "data":
             self.taxa, self.matrix = [], text
         elif command == b"title":
@@ -106,6 +122,7 @@ class _Reader:
         batch, data = self.batch, self.batch.data
         entry = batch.entry(comments)
         entry.rooted = rooted
+        self.num_trees += 1
         offset = newick.skip(batch, comments)
         offset = newick.skip(batch, offset + data.startswith(b"*", offset))
         name = _TREE_NAME.match(data, offset)
@@ -125,11 +142,15 @@ class _Reader:
         if self.matrix and not self.taxa:
             first_words = (_TOKEN.search(line) for line in self.matrix.split(b"\n"))
             self.taxa = [*dict.fromkeys(unquoted(w[0].decode()) for w in first_words if w)]
+        # Where sequences run over lines, a line's first word need not be a name.
+        wrapped = bool(self.matrix) and self.num_taxa not in (0, len(self.taxa))
         labels = batch.labels[fresh.start :]
         meaning = self.translation
         if not all(label in meaning for label in labels):
             known = [*self.taxa, *self.translation.values()]
             numbered = {str(index): name for index, name in enumerate(self.taxa, 1)}
+            if wrapped:
+                numbered = {}
             # NEXUS names ignore case, but an exact match comes first.
             meaning = numbered | {name_key(name).lower(): name for name in known}
             meaning |= {name_key(name): name for name in known} | self.translation
@@ -137,12 +158,12 @@ class _Reader:
         for index, label in zip(fresh, labels, strict=True):
             name = meaning.get(label)
             if name is None:
-                key = name_key(_MESQUITE_NOTE.sub("", label))
+                key = name_key(label)
                 name = meaning.get(key, meaning.get(key.lower()))
             if (
                 name is None
                 and label.isdigit()
-                and (self.translation or (not self.matrix and meaning))
+                and (self.translation or wrapped or (not self.matrix and meaning))
             ):
                 unknown.append(index)
             batch.labels[index] = label if name is None else name
@@ -155,6 +176,9 @@ def read(batch: Batch, offset: int) -> int:
     """Reads NEXUS from `offset` until the file ends or another format starts."""
     batch.settle_labels()
     batch.scanner.forget()
+    if b"<" in batch.data:  # Mesquite's <key = value> becomes a comment of the same length.
+        batch.data = _MESQUITE_NOTE.sub(lambda m: b"[%s]" % m[1] if m[1] else m[0], batch.data)
+        batch.scanner.load(batch.data)
     return _Reader(batch).read(offset)
 
 

@@ -13,11 +13,13 @@ from mlsupertree.tree import NULL, ROOT, Tree
 
 def add_object(batch: Batch, tree: Any, entry: Entry) -> bool:
     """Adds a tree object, or returns False if it is none."""
-    if isinstance(tree, Tree):
-        text = _own(tree)
+    if isinstance(own := getattr(tree, "tree", tree), Tree):  # or a result that holds one
+        text = _own(own)
     elif hasattr(tree, "seed_node"):
         entry.name, entry.weight, entry.rooted = tree.label, tree.weight, tree.is_rooted
         text = as_newick(tree.seed_node, lambda node: node.child_nodes(), _dendropy)
+    elif hasattr(tree, "child_nodes"):
+        text = as_newick(tree, lambda node: node.child_nodes(), _dendropy)
     elif hasattr(tree, "get_terminals"):
         if tree.root is not tree:
             entry.name, entry.rooted = tree.name, tree.rooted or None

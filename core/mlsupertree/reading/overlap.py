@@ -60,6 +60,8 @@ def require_overlap(profile: Profile, hint: str = "") -> None:
     groups = overlap_groups(profile)
     if groups.max() == NULL:
         need = "three taxa and a clade" if profile.rooted else "four taxa and a resolved split"
+        if not profile.rooted and (profile.trees.num_tips == 3).any():
+            hint += " Trees of three taxa need --rooted."
         raise InputError(
             "uninformative",
             f"No tree is informative: that takes at least {need}, and a weight above zero.{hint}",

@@ -14,7 +14,18 @@ from mlsupertree.notes import Notes
 from mlsupertree.tree import Forest
 
 # The annotations that hold support, best first.
-KEYS = ("posterior", "prob", "pp1", "localPP", "B", "support", "bootstrap", "label")
+_MESQUITE_KEYS = ("posteriorProbability", "bootstrapFrequency", "consensusFrequency")
+KEYS = (
+    "posterior",
+    "prob",
+    "pp1",
+    "localPP",
+    "B",
+    "support",
+    "bootstrap",
+    *_MESQUITE_KEYS,
+    "label",
+)
 _ROUNDING = 1.001  # Programs write a certain clade as 1.0000000000000002.
 
 

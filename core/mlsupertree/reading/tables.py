@@ -28,7 +28,12 @@ _WORD = re.compile(r"""'(?:[^']|'')*'(?!\S)|"[^"]*"(?!\S)|\S+""")
 _RECORD = re.compile(r"""(?:(?<![^\t,;\n])"[^"]*(?:""[^"]*)*"(?![^\t,;\n])|.)*\n?""")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
 _RENAME_HEADINGS = "old|from|original|synonym", "new|to|accepted|valid|correct|replacement"
-_MAP_HEADINGS = "individual|sample|specimen|gene|sequence|tip|leaf", "species|taxon"
+_MAP_HEADINGS = (
+    "individual|sample|specimen|gene|sequence|tip|leaf|voucher|accession|strain|isolate|id|label",
+    "species|taxon",
+)
+# What R and spreadsheets write for no value, and what is left of an arrow or of a name cut in two.
+_NO_NAME = re.compile(r"NA|N/A|NaN|nan|NULL|#[A-Z/0]+[!?]?|>.*|.*\([^)]*")
 _COMMENT = re.compile(r"""\s*(#(\s|#|$)|"?sep=."?\s*$)""")
 # Written tables disarm a name that starts like a formula with an apostrophe.
 _DISARMED = re.compile(r"^'(?=[=+\-@])")
@@ -72,11 +77,24 @@ class Sheet:
         )
 
     def rows(self, delimiter: str) -> list[Row]:
-        """Without the empty columns that a spreadsheet may have at its left."""
+        """Without the empty columns or the row numbers that a table may have at its left."""
         rows = [Row(line, self._cells(line, delimiter)) for line in self.lines]
         rows = [row for row in rows if any(row.cells)]
         margin = min((next(i for i, c in enumerate(row.cells) if c) for row in rows), default=0)
-        return [Row(row.line, row.cells[margin:]) for row in rows]
+        rows = [Row(row.line, row.cells[margin:]) for row in rows]
+        # R and pandas give their row numbers a blank heading, or none.
+        if len(rows) > 1 and all(len(cells) > 2 and cells[0].isdecimal() for _, cells in rows[1:]):
+            line, header = rows[0]
+            header = header if header[0] else header[1:]
+            if not header[0].isdecimal() and len(header) == len(rows[1].cells) - 1:
+                return [Row(line, header), *(Row(row.line, row.cells[1:]) for row in rows[1:])]
+        return rows
+
+    def check_name(self, line: int, old: str, new: str) -> None:
+        """Refuses a new name that seems to be none, unless it is quoted."""
+        text = self.lines.get(line, "")
+        if text and new != old and _NO_NAME.fullmatch(new) and not _is_quoted(new, text):
+            raise self.refusal(line, f"{new} does not look like a name. If it is one, quote it")
 
     def is_split_at_blanks(self, line: int, delimiter: str) -> bool:
         """So is a line that was typed with spaces into a table of tabs."""
@@ -99,6 +117,15 @@ class Sheet:
             return InputError("bad-table", f"{self.name}: {cause}.")
         found = files.excerpt(self.lines[line].strip())
         return InputError("bad-table", f"{self.name}, line {line}: {cause}. Found: {found}")
+
+
+def _is_quoted(name: str, line: str) -> bool:
+    return any(mark + name.replace(mark, 2 * mark) + mark in line for mark in "'\"")
+
+
+def _cell(value: object) -> str:
+    """Empty for `None`, and for the `nan` that pandas makes of an empty cell."""
+    return "" if value is None or (isinstance(value, float) and value != value) else str(value)
 
 
 def is_file(table: object) -> bool:
@@ -131,17 +158,19 @@ def read_renames(
     """New names by the keys of the old. `labels` are the keys that the trees hold."""
     if is_file(table):
         sheet = Sheet.load(table, "rename", sources)
-        rows = _under(_RENAME_HEADINGS, sheet.rows(delimiter := sheet.delimiter))
+        rows = _under(_RENAME_HEADINGS, sheet.rows(delimiter := sheet.delimiter), labels)
     else:
         sheet, delimiter = Sheet("--rename", {}), ""
-        rows = [Row(0, [old, "" if new is None else str(new)]) for old, new in pairs_of(table)]
+        rows = [Row(0, [old, _cell(new)]) for old, new in pairs_of(table)]
     renames: dict[str, str] = {}
     for line, cells in rows:
         key = name_key(cells[0])
         spaced = len(cells) > 2 and sheet.is_split_at_blanks(line, delimiter)
         if len(cells) == 1 or spaced:
             # Titles and notes are harmless, but not a row that may be about a taxon.
-            if any(name_key("_".join(cells[:n])) in labels for n in range(1, len(cells) + 1)):
+            words = [*re.split("[:|>]|->", cells[0], maxsplit=1)[:1], *cells[1:]]
+            starts = ("_".join(words[:n]) for n in range(1, len(cells) + 1))
+            if key in labels or any(name_key(start) in labels for start in starts):
                 raise sheet.refusal(
                     line, "write `old name = new name`, or `old name =` to drop the taxon"
                 )
@@ -149,6 +178,8 @@ def read_renames(
             raise sheet.refusal(line, "the old name is missing")
         elif name_key(renames.setdefault(key, cells[1].strip())) != name_key(cells[1]):
             raise sheet.refusal(line, f"{cells[0]} already has another new name")
+        elif key in labels:
+            sheet.check_name(line, cells[0], cells[1])
     return _followed(renames, sheet.name, notes)
 
 
@@ -175,7 +206,7 @@ def read_map(
     """Species by the keys of their individuals. `labels` are the keys that need a species."""
     if is_file(table):
         sheet = Sheet.load(table, "map", sources)
-        styles = _counted_lists(sheet), _columns(sheet), _colon_lists(sheet)
+        styles = _counted_lists(sheet), _columns(sheet, labels), _colon_lists(sheet)
         rows = max(styles, key=lambda rows: len(labels & {name_key(r.cells[0]) for r in rows}))
     else:
         sheet, rows = Sheet("--map", {}), []
@@ -183,7 +214,7 @@ def read_map(
             if isinstance(value, Iterable) and not isinstance(value, str):
                 rows += [Row(0, [str(individual), key]) for individual in value]
             else:
-                rows.append(Row(0, [key, str(value)]))
+                rows.append(Row(0, [key, _cell(value)]))
         styles = rows, rows, rows
     rows = [row for row in rows if name_key(row.cells[1])]
     num_mapped = len(labels & {name_key(row.cells[0]) for row in rows})
@@ -196,7 +227,8 @@ def read_map(
         )
     species: dict[str, str] = {}
     for line, (individual, name) in rows:
-        key = name_key(individual)
+        if (key := name_key(individual)) in labels:
+            sheet.check_name(line, individual, name)
         if name_key(species.setdefault(key, name)) != name_key(name) and key in labels:
             raise sheet.refusal(line, f"{individual} is given to both {species[key]} and {name}")
     present = {name_key(species[key]) for key in labels & species.keys()} | labels
@@ -209,10 +241,10 @@ def read_map(
     return {name_key(name): name for name in species.values()} | species
 
 
-def _columns(sheet: Sheet) -> list[Row]:
+def _columns(sheet: Sheet, labels: set[str]) -> list[Row]:
     """ASTER: `individual species`."""
     rows, delimiter = [], sheet.delimiter
-    for line, cells in _under(_MAP_HEADINGS, sheet.rows(delimiter)):
+    for line, cells in _under(_MAP_HEADINGS, sheet.rows(delimiter), labels):
         if len(cells) > 1:
             spaced = sheet.is_split_at_blanks(line, delimiter)
             rows.append(Row(line, [cells[0], " ".join(cells[1:]) if spaced else cells[1]]))
@@ -239,18 +271,29 @@ def _colon_lists(sheet: Sheet) -> list[Row]:
     return rows
 
 
-def _under(headings: tuple[str, str], rows: list[Row]) -> list[Row]:
+def _under(headings: tuple[str, str], rows: list[Row], labels: set[str]) -> list[Row]:
     """The two columns with such headings, if a row near the top has them; else all the rows."""
     patterns = [re.compile(f"(?:{words})s?([ _.]?(name|label|id))?", re.I) for words in headings]
     for position, (_, cells) in enumerate(rows[:5]):
         found = [[i for i, cell in enumerate(cells) if p.fullmatch(cell)] for p in patterns]
-        if all(found):
-            columns = found[0][0], found[1][0]
-            if columns == (0, 1):
-                return rows[position + 1 :]
-            padded = ((line, cells + [""] * max(columns)) for line, cells in rows[position + 1 :])
-            return [Row(line, [cells[i] for i in columns]) for line, cells in padded]
+        if not all(found):
+            continue
+        body, heads = rows[position + 1 :], [cell.lower() for cell in cells]
+        padded = [Row(line, cells + [""] * len(heads)) for line, cells in body]
+        old = max(found[0], key=lambda i: sum(name_key(row.cells[i]) in labels for row in padded))
+        new = found[1][0]
+        if heads[new] == "species" and "genus" in heads:
+            genus = heads.index("genus")
+            return [Row(line, [row[old], _binomial(row[genus], row[new])]) for line, row in padded]
+        if (old, new) == (0, 1):
+            return body
+        return [Row(line, [row[old], row[new]]) for line, row in padded]
     return rows
+
+
+def _binomial(genus: str, species: str) -> str:
+    """An epithet alone would merge the species of different genera."""
+    return f"{genus}_{species}" if genus and species[:1].islower() else species
 
 
 def _cleaned(cells: Sequence[str]) -> list[str]:

@@ -165,13 +165,16 @@ def _from_sheet(sheet: Sheet, index: _TreeIndex) -> list[_Weight]:
 
 
 def _allow_positions(sheet: Sheet, index: _TreeIndex) -> None:
-    """Lets a first column that numbers all the trees from 1 stand for their names."""
+    """Lets a first column that numbers all the trees stand in, if none has names."""
     rows = [row for row in sheet.rows(sheet.delimiter) if len(row.cells) > 1]
-    positions = {str(tree + 1): [tree] for tree in range(index.num_trees)}
     firsts = [row.cells[0] for row in rows if row.cells[0].isdecimal()]
-    if sorted(firsts) != sorted(positions) or any(index.find(text)[1] for text in firsts):
+    headed = len(rows) > len(firsts)
+    base = 0 if headed and "0" in firsts else 1  # as pandas counts
+    positions = {str(base + tree): [tree] for tree in range(index.num_trees)}
+    names = firsts + [cell for row in rows for cell in row.cells if number(cell) is None]
+    if sorted(firsts) != sorted(positions) or any(index.find(text)[1] for text in names):
         return
-    if len(rows) == len(firsts) and all(map(number, sheet.lines.values())):
+    if not headed and all(number(sheet.lines[row.line]) is not None for row in rows):
         cause = "this could be a decimal comma or a tree's number. Add the heading `tree,weight`"
         raise sheet.refusal(rows[0].line, cause + ", or write points")
     index.ranks.append(positions)
