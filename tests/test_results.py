@@ -206,3 +206,23 @@ def test_a_deep_ladder_is_read_scored_and_written(tmp_path):
     result.write(tmp_path / "tree.nwk")
     assert result.score == score(ladder, tmp_path / "tree.nwk").score == 0
     assert len(result.branches) == 19_997
+
+
+@pytest.mark.parametrize("criterion", ["ml", "mrp"])
+@pytest.mark.parametrize("heavy", [1e6, 1e12, 1e90])
+def test_light_trees_keep_their_ratios_beside_a_heavy_one(criterion, heavy):
+    trees = Newick("((a,b),(c,d)); ((a,e),(b,d)); ((a,d),(b,e)); ((a,e),(b,d));")
+    result = infer(trees, weights=[heavy, 1, 3, 1], criterion=criterion)
+    assert naive.canonical(result.newick) == naive.canonical("(a,(b,e),(c,d));")
+
+
+@pytest.mark.parametrize(("constraint", "idle"), [("((a,c));", True), ("((a,c),b,d);", False)])
+def test_a_constraint_without_a_split_is_pointed_out(constraint, idle):
+    result = infer(Newick("((a,b),(c,d));"), constraint=Newick(constraint))
+    assert any("no effect" in warning for warning in result.notes.warnings) == idle
+
+
+def test_one_tree_comes_back_with_its_lengths_and_can_be_scored():
+    trees = Newick("((a:1,b:2):3,(c:4,d:5):6);")
+    result = infer(trees)
+    assert result.newick == score(trees, result).newick == "(a:1,b:2,(c:4,d:5)1:9);"

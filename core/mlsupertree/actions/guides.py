@@ -41,6 +41,11 @@ def read_guides(profile: Profile, options: TreeSearchOptions, notes: Notes) -> G
         sources.extend(given.sources)
         return given.tree
 
-    return Guides(
-        read(options["start"], "start"), read(options["constraint"], "constraint"), sources
-    )
+    start, constraint = read(options["start"], "start"), read(options["constraint"], "constraint")
+    if constraint is not None and constraint.num_nodes < len(constraint.tips) + 2:
+        example = "((a,b),c);" if profile.rooted else "((a,b),c,d);"
+        notes.warn(
+            "--constraint has no split, and so no effect. A clade holds only against the taxa "
+            f"that the constraint puts outside it, as in {example}"
+        )
+    return Guides(start, constraint, sources)

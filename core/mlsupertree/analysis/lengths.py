@@ -22,7 +22,7 @@ from mlsupertree.tree import NULL, ROOT, Forest, Tree
 
 _EXACT = 1e-17  # a mean squared error that is only rounding
 _WORK, _FEWEST_STEPS, _MOST_STEPS = 1e9, 25, 20_000  # work is in entries visited
-_DIGITS = 8
+_DIGITS = 7  # Later digits are the optimiser's noise.
 
 
 @dataclass(frozen=True, eq=False)

@@ -34,6 +34,21 @@ def fixed_point(weights: NDArray[np.float64], bits: int) -> NDArray[np.int64]:
     return np.maximum(np.round(weights / largest * 2.0 ** (bits - 1)), weights > 0).astype(np.int64)
 
 
+def narrowed(weights: NDArray[np.float64], widest: int) -> NDArray[np.float64]:
+    """Closes each gap between weights to a ratio of about `widest`, by powers of ten.
+
+    A weight that outvotes all lesser ones still does, and these keep their ratios in fixed point.
+    """
+    levels, level_of = np.unique(weights[weights > 0], return_inverse=True)
+    excess = np.floor(np.diff(np.log10(levels)) - np.log10(widest)).clip(0)
+    if not excess.any():
+        return weights
+    shifts = np.append(np.cumsum(excess[::-1])[::-1], 0)
+    closer = weights.copy()
+    closer[weights > 0] = (levels * 10 ** (shifts // 2) * 10 ** (shifts - shifts // 2))[level_of]
+    return closer
+
+
 @dataclass(frozen=True)
 class Ranking:
     """Multipliers that put the kernel's layers in a strict order, within one number."""
@@ -89,7 +104,10 @@ class Splits:
         owner = np.repeat(np.arange(len(trees)), trees.count(is_split))
         clades, owner = clades[weights[owner] > 0], owner[weights[owner] > 0]
         unit_bits = (int(np.sum(num_tips[owner])) * len(owner)).bit_length()
-        whole = fixed_point(weights, int(np.clip((SCORE_BITS - 16 - unit_bits) // 2, 16, 36)))
+        bits = int(np.clip((SCORE_BITS - 16 - unit_bits) // 2, 16, 36))
+        if (weights[owner] < weights.max() / 2 ** (bits - 6)).any():
+            weights = narrowed(weights, 1000 * int(np.sum(num_tips[owner])))
+        whole = fixed_point(weights, bits)
 
         # A canonical clade never holds its tree's lowest taxon, so equal splits have equal keys.
         keys = hashes[clades] + hashes[roots][owner] * np.uint64(0x9E3779B97F4A7C15)
