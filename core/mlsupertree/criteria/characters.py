@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -99,6 +100,9 @@ class Splits:
         roots = trees.start[1:] - 1
         self._partial = roots[(weights > 0) & (num_tips < len(trees.taxa))]
 
+        shapes = np.add.reduceat(hashes * (hashes >> np.uint64(32)), trees.start[:-1])
+        self._order = np.flatnonzero(weights > 0)[np.argsort(shapes[weights > 0])]
+
         is_split = (trees.taxon == NULL) & (trees.parent != NULL)
         clades = np.flatnonzero(is_split)
         owner = np.repeat(np.arange(len(trees)), trees.count(is_split))
@@ -134,6 +138,11 @@ class Splits:
             len(self._partial) * len(trees.taxa),
             int(self.trust.sum()),
         )
+
+    @cached_property
+    def voters(self) -> Forest:
+        """The trees that have weight, in an order that depends on their topologies alone."""
+        return self.trees.take(self._order)
 
     def criterion(self, multipliers: Multipliers) -> CharacterCriterion:
         trees = self.trees

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mlsupertree.profile import Profile
-from mlsupertree.tree import NULL, Tree
+from mlsupertree.tree import Forest, Tree
 
 if TYPE_CHECKING:
     from mlsupertree.kernels.criterion import Criterion
@@ -92,9 +92,9 @@ class Landscape(ABC):
         """A tree, perhaps unresolved, all of whose resolutions are known to be best."""
         return None
 
-    def occupancy(self) -> NDArray[np.float64]:
-        """How well each taxon is attested. Stepwise addition takes the best first."""
-        return np.ones(len(self.taxa))
+    def layout(self) -> Forest | None:
+        """Trees that show how well each taxon is attested, and roughly where it goes."""
+        return None
 
     def small_problem(self) -> SmallProblem | None:
         """The objective in the form that the exact solver takes, if it has one."""
@@ -107,9 +107,3 @@ class LocalObjective(Objective, Landscape):
     @property
     def taxa(self) -> tuple[str, ...]:
         return self.profile.taxa
-
-    def occupancy(self) -> NDArray[np.float64]:
-        trees = self.profile.trees
-        tips = trees.taxon != NULL
-        voting = np.repeat(self.profile.weights > 0, trees.num_tips)
-        return np.bincount(trees.taxon[tips], voting, len(trees.taxa)).astype(np.float64)

@@ -14,7 +14,7 @@ from mlsupertree.criteria.objective import Landscape, LocalObjective, SmallProbl
 from mlsupertree.kernels.characters import CharacterCriterion
 from mlsupertree.kernels.criterion import Criterion
 from mlsupertree.measures.distances import fitch_lengths, rf_distances
-from mlsupertree.tree import Tree
+from mlsupertree.tree import Forest, Tree
 
 
 class SplitObjective(LocalObjective):
@@ -37,6 +37,9 @@ class SplitObjective(LocalObjective):
 
     def criterion(self) -> Criterion:
         return self.splits.criterion(self.ranking)
+
+    def layout(self) -> Forest:
+        return self.splits.voters
 
     def best_draft(self) -> Tree | None:
         return compatible_supertree(self.profile)

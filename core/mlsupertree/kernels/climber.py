@@ -438,16 +438,27 @@ class Climber:
                 self.sweep(0, 1)
         return self.gain
 
-    def add_leaves(self, leaves: ConstInts, done: cython.int) -> None:
-        """Puts each leaf after the first `done` at its best place. With 0, starts a new tree."""
+    def add_leaves(
+        self, leaves: ConstInts, done: cython.int, near: ConstInts, urgent: bool
+    ) -> None:
+        """Puts each leaf after the first `done` at its best place. With 0, starts a new tree.
+
+        A leaf's walk starts beside the leaf `near` it, if that is not -1. After a stop, leaves are
+        left there, unless they are `urgent`.
+        """
         if not done:
             self.root, self.top, self.known, done = leaves[0], leaves[1], 0, 2
             self.parent[self.top] = self.root
         self.heat = self.heat_share = 0
+        always: cython.bint = urgent
         with cython.nogil:
             for i in range(done, leaves.shape[0]):
-                self.attach(leaves[i], self.capacity + i - 2, self.top)
-                self.regraft(leaves[i])
+                beside = near[leaves[i]]
+                if beside < 0 or beside == self.root:
+                    beside = self.top
+                self.attach(leaves[i], self.capacity + i - 2, beside)
+                if always or not self.stop[0]:
+                    self.regraft(leaves[i])
         self.num_leaves = leaves.shape[0]
 
     @cython.cfunc

@@ -5,6 +5,8 @@ from concurrent.futures import Executor
 from mlsupertree.search.joins import Joins
 from mlsupertree.search.rounds import Improver, Settled
 
+CHEAP = 60_000_000  # work
+
 
 class Incumbent:
     """Also keeps the account of work that decides when the search ends."""
@@ -36,12 +38,22 @@ class Incumbent:
         self.best = fused
         self.work += improver.work - before
 
+    @property
+    def settled(self) -> bool:
+        """Whether costly starts have all reached one score, which leaves more of them no hope."""
+        unanimous = (
+            self.hits == self.tries >= max(2, self.improver.tuning.starts) * self.improver.effort
+        )
+        return unanimous and self.work > CHEAP
+
     def wants_more(self) -> bool:
         """Starts go on until several in a row have brought nothing; longer where they are cheap."""
         improver = self.improver
         enough = improver.tuning.starts * improver.effort
         if self.work < 0.1 * improver.budget:
             enough *= 4
+        if self.settled:
+            return False
         room = self.work * (1 + 1 / self.tries) < improver.budget
         return self.idle < enough and room and not improver.monitor.stopped
 

@@ -18,14 +18,14 @@ from mlsupertree.criteria.objective import Landscape
 from mlsupertree.kernels.climber import Climber, Piece
 from mlsupertree.search.joins import Joins
 from mlsupertree.search.monitor import Monitor
-from mlsupertree.search.starts import add_stepwise, addition_order, constrained
+from mlsupertree.search.starts import add_stepwise, constrained
 from mlsupertree.tree import Tree
 
 MAX_PARTS = 32  # of a sweep that threads rehearse
 MAX_SWEEPS = 50  # of one climb
 FIRST_SWEEPS = 4  # of the whole tree, after stepwise addition
 WHOLE_REACH = 2  # times the slack of a walk in a sector
-ADDITION_REACH = 16  # A new taxon starts far from its place, and a wrong turn is costly to mend.
+ADDITION_REACH = 12  # A new taxon may start far from its place, and a wrong turn is costly to mend.
 OVERHEAD = 50_000  # the work of handing out one sector
 
 
@@ -65,10 +65,9 @@ class Improver:
     def stepwise(self, seed: int) -> Joins:
         """Adds the taxa one by one and climbs, both under the first guide."""
         whole, tuning = self.whole, self.tuning
-        order = addition_order(self.landscape, np.random.RandomState(seed))
         whole.criterion.set_guide(tuning.guides[0])
         whole.set_reach(ADDITION_REACH * self.slack, tuning.slack_share)
-        add_stepwise(whole, order, self.constraint, self.monitor)
+        add_stepwise(whole, self.landscape.layout(), self.constraint, seed)
         whole.set_reach(WHOLE_REACH * self.slack, tuning.slack_share)
         whole.climb(FIRST_SWEEPS)
         whole.criterion.set_guide(None)

@@ -4,16 +4,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mlsupertree.criteria.characters import SCORE_BITS, displaying
-from mlsupertree.criteria.objective import Landscape
 from mlsupertree.kernels.characters import Sum
 from mlsupertree.kernels.climber import Climber
 from mlsupertree.kernels.criterion import Criterion
+from mlsupertree.kernels.drafts import earlier_neighbours, first_tips
 from mlsupertree.search.joins import Joins, is_binary, to_joins
-from mlsupertree.search.monitor import Monitor
-from mlsupertree.tree import Forest, Tree
+from mlsupertree.tree import NULL, Forest, Tree
 
 NEVER_STOP = np.zeros(1, np.uint8)
-BATCH = 64  # taxa added between two looks at the monitor
+SWEEP_ENDS = [*range(32), *(32 * 5**k // 4**k for k in range(50))]
 
 
 def constrained(criterion: Criterion, constraint: Tree | None) -> Criterion:
@@ -24,27 +23,41 @@ def constrained(criterion: Criterion, constraint: Tree | None) -> Criterion:
 
 
 def add_stepwise(
-    climber: Climber, order: NDArray[np.integer], constraint: Tree | None, monitor: Monitor
+    climber: Climber, layout: Forest | None, constraint: Tree | None, seed: int
 ) -> None:
-    """Adds the taxa one by one, those of the constraint first. Once stopped, it hurries."""
-    bound = np.zeros(len(order), bool)
-    bound[[] if constraint is None else constraint.tips] = True
-    leaves = order[np.argsort(~bound[order], kind="stable")].astype(np.int32)
+    """Adds the taxa one by one: those of the constraint first, and the best attested first.
+
+    Each starts its walk beside a neighbour from a large tree of the layout.
+    """
+    size, rng = climber.criterion.capacity, np.random.RandomState(seed)
+    priority = rng.uniform(1, 1.5, size)
+    bound = np.zeros(size, bool)
+    if constraint is not None:
+        bound[constraint.tips] = True
+    if layout is None:
+        leaves, near = np.lexsort((priority, ~bound)), np.full(size, NULL, np.int32)
+    else:
+        priority *= np.bincount(layout.taxon + 1, minlength=size + 1)[1:]
+        large = np.argsort(-np.diff(layout.start) * rng.uniform(1, 2, len(layout)), kind="stable")
+        tips = first_tips(layout.start, layout.taxon, large, size)
+        leaves = _in_sweeps(np.lexsort((-priority, ~bound)), tips, bound)
+        near = earlier_neighbours(layout.parent, layout.taxon, tips, np.argsort(leaves))
+    leaves = leaves.astype(np.int32)
     num_bound = max(2, int(bound.sum()))
     # However much the criterion loses on the way, a walk must reach the places that are allowed.
     slack, climber.slack = climber.slack, 2**SCORE_BITS
-    climber.add_leaves(leaves[:num_bound], 0)
+    climber.add_leaves(leaves[:num_bound], 0, near, True)
     climber.slack = slack
-    for done in range(num_bound, len(leaves), BATCH):
-        if monitor.stopped:
-            climber.set_reach(0, 0)
-        climber.add_leaves(leaves[: done + BATCH], done)
+    climber.add_leaves(leaves, num_bound, near, False)
 
 
-def addition_order(landscape: Landscape, rng: np.random.RandomState) -> NDArray[np.int64]:
-    """Well-attested taxa first, with some noise."""
-    occupancy = landscape.occupancy()
-    return np.argsort(-occupancy * rng.uniform(1, 1.5, len(occupancy)), kind="stable")
+def _in_sweeps(
+    order: NDArray[np.intp], position: NDArray[np.int64], bound: NDArray[np.bool_]
+) -> NDArray[np.intp]:
+    """Sorts ever longer runs of the order by position, so that successive walks share states."""
+    rank = np.arange(len(order))
+    run = np.searchsorted(SWEEP_ENDS, rank, side="right")
+    return order[np.lexsort((position[order], position[order] < 0, run, ~bound[order]))]
 
 
 def conform(draft: Tree, constraint: Tree | None, fallback: Tree | None = None) -> Joins:
@@ -58,10 +71,8 @@ def conform(draft: Tree, constraint: Tree | None, fallback: Tree | None = None) 
     criterion: Criterion = displaying(Forest.of([draft]), 4 * size)
     if fallback is not None:
         criterion = Sum(criterion, displaying(Forest.of([fallback]), 1))
-    lacking = np.flatnonzero(np.bincount(draft.tips, minlength=size) == 0)
-    order = np.concatenate([draft.tips, lacking])
     climber = Climber(constrained(criterion, constraint), NEVER_STOP)
     climber.set_reach(3 * size, 0)
-    add_stepwise(climber, order, constraint, Monitor())
+    add_stepwise(climber, Forest.of([draft]), constraint, 0)
     climber.hang_from(0)
     return climber.joins()
