@@ -11,6 +11,7 @@ from mlsupertree.kernels.genes import COUNT_SHIFT, Genes, add_distances, shape_h
 
 WEIGHT_STEPS = 16
 MAX_PAIRS = 2e9  # Past so many pairs of tips, a sample of the genes is as good a start.
+MAX_TAXA = 12_000  # The matrix then takes over 1 GB.
 MIN_GENES = 200
 MAX_UNKNOWN = 0.2
 NEIGHBOURS = 32
@@ -20,13 +21,13 @@ BLOCK = 256
 def internode_distances(
     genes: Genes, weights: NDArray[np.float64], threads: int, sample: int = 0
 ) -> NDArray[np.float64] | None:
-    """The matrix, or `None` if too many pairs of taxa are in no gene together.
+    """The matrix, or `None` if it is too large, or too many pairs are in no gene together.
 
     Sample 0 has the given weights. In each other, they are multiplied by random numbers.
     """
     size = genes.num_taxa
     pairs = np.diff(genes.first) ** 2 / 2 * (weights > 0)
-    if pairs.sum() < (1 - MAX_UNKNOWN) * (size - 1) ** 2 / 2:
+    if size > MAX_TAXA or pairs.sum() < (1 - MAX_UNKNOWN) * (size - 1) ** 2 / 2:
         return None
     steps = np.ceil(WEIGHT_STEPS * weights / weights.max()).astype(np.int64)
     steps = _resampled(genes, steps, pairs, sample)
@@ -57,8 +58,8 @@ def _resampled(
     genes: Genes, steps: NDArray[np.int64], pairs: NDArray[np.float64], sample: int
 ) -> NDArray[np.int64]:
     """Draws by a hash of each gene's shape, so that the order of the genes does not matter."""
-    most_pairs = MAX_PAIRS / (10 if sample else 1)
-    kept = max(MIN_GENES / np.count_nonzero(pairs), most_pairs / pairs.sum())
+    most_pairs, fewest = (MAX_PAIRS / 20, MIN_GENES / 4) if sample else (MAX_PAIRS, MIN_GENES)
+    kept = max(fewest / np.count_nonzero(pairs), most_pairs / pairs.sum())
     if kept >= 1 and not sample:
         return steps
     draws = shape_hashes(genes, sample) / 2.0**64

@@ -93,9 +93,10 @@ class Quartets(LocalObjective):
     @cached_property
     def _ranking(self) -> Ranking:
         """The quartets take the first layer, which the character kernel then leaves empty."""
-        bound = 4 * int(math.fsum(self.genes.resolved * self._grain * self._weights)) + 4
         if self._depth >= SPARSE:
             return Ranking((SPLITS,), (1,), 1)
+        # `Sum` triples the tie-breakers, so the quartets are tripled too.
+        bound = 4 * int(math.fsum(self.genes.resolved * self._grain * self._weights)) + 4
         splits = self._parsimony.splits
         return Ranking.of((SPLITS, *Parsimony.layers), (bound, *splits.bounds[1:]), splits.vote)
 
@@ -123,7 +124,7 @@ class Quartets(LocalObjective):
             patience=0,  # Fusing more starts pays better than annealing.
             starts=8,
             shares_answers=self._depth >= SPARSE,
-            budget=0.5 + 3.5e-3 * math.sqrt(len(self.genes.child)),
+            budget=0.5 + 2.5e-3 * math.sqrt(len(self.genes.child)),
         )
 
     def starts(self, threads: int, sketch: Callable[[Landscape], Tree]) -> Iterator[Tree]:
