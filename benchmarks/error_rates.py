@@ -21,6 +21,7 @@ POOR = [SHAPE.format(*"abc").translate(str.maketrans(pair, pair[::-1])) for pair
 # How many of the trees are equal, and what is tested.
 DESIGNS = {
     "two trees": (2, {"candidates": Newick("".join(EQUALS[:2]))}),
+    "two equal of four": (2, {"candidates": Newick("".join(EQUALS[:2] + POOR))}),
     "three equal of five": (3, {"candidates": Newick("".join(EQUALS + POOR))}),
     "monophyly": (2, {"clade": "a,b"}),
 }
@@ -38,13 +39,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--datasets", type=int, default=1000)
     parser.add_argument("--inputs", type=int, nargs="+", default=[10, 50, 200])
+    parser.add_argument("--designs", nargs="+", choices=DESIGNS, default=list(DESIGNS))
     arguments = parser.parse_args()
     logging.disable()
     # Renaming one pool of draws makes the trees exactly equal on the pooled population.
     first = pool(EQUALS[0], 1)
     pools = [[t.translate(str.maketrans("abc", to)) for t in first] for to in ("abc", "acb", "bca")]
     print("design", "inputs", *TESTS, sep="\t")
-    for design, (equal, options) in DESIGNS.items():
+    for design in arguments.designs:
+        equal, options = DESIGNS[design]
         population, rng = np.concatenate(pools[:equal]), np.random.RandomState(2)
         for size in arguments.inputs:
             rejected = np.zeros(len(TESTS))

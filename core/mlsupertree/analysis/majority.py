@@ -17,6 +17,7 @@ from mlsupertree import surgery
 from mlsupertree.analysis.bootstrap import population
 from mlsupertree.criteria.characters import Splits, fixed_point
 from mlsupertree.criteria.objective import SmallProblem
+from mlsupertree.criteria.splits import RobinsonFoulds
 from mlsupertree.kernels.characters import hash_clades
 from mlsupertree.kernels.joining import postorder
 from mlsupertree.kernels.uncertainty import Medians
@@ -27,11 +28,13 @@ from mlsupertree.search.exact import MAX_TAXA, separations
 from mlsupertree.search.joins import to_tree
 from mlsupertree.search.monitor import Monitor
 from mlsupertree.search.starts import conform
+from mlsupertree.search.ties import wander
 from mlsupertree.tree import NULL, Forest, Tree
 
 WEIGHT_BITS = 20
 MAX_STARTS = 16
-PATIENCE = 32  # drafts in a row that lead to no better tree
+PATIENCE = 32  # drafts in a row that change nothing
+WALK_PATIENCE = 128
 
 
 class Majority(NamedTuple):
@@ -64,6 +67,15 @@ def majority_minus(profile: Profile, starts: Forest, monitor: Monitor) -> Majori
         for constraint, fallback in (search.bound, starts[0]), (None, search.bound or starts[0]):
             if search.descend(to_tree(conform(draft, constraint, fallback), trees.taxa)):
                 idle = 0
+    # Any tree that agrees with a median on each input's taxa is as good, so walk among those.
+    pruned = surgery.canonical(surgery.induced(search.median, trees).trees)
+    resolved = to_tree(conform(search.median, None, starts[0]), trees.taxa)
+    idle = 0
+    for tree in wander(RobinsonFoulds(Profile.of(pruned)), resolved, None, 1):
+        if idle == WALK_PATIENCE or monitor.stopped:
+            break
+        before = search.consensus.num_nodes
+        idle = 0 if search.descend(tree) or search.consensus.num_nodes < before else idle + 1
     return Majority(search.consensus, unit * search.score, False)
 
 

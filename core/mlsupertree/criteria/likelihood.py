@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -100,17 +101,22 @@ class _AtFixedBeta(WholeTreeObjective):
     def rescore(
         self, tree: Tree, inputs: NDArray[np.intp], before: NDArray[np.float64]
     ) -> NDArray[np.float64] | None:
+        if (terms := self.promising(tree, inputs)) is None:
+            return None
         voting = self.votes[inputs]
-        chosen = inputs[voting]
+        self.proposed = inputs[voting], terms.conflicts
+        after = before.copy()
+        after[voting] = terms.logs(self.beta) / terms.weights
+        return after
+
+    def promising(self, tree: Tree, inputs: NDArray[np.intp]) -> Terms | None:
+        """The terms of the inputs that a move changed, unless their conflicts rule it out."""
+        chosen = inputs[self.votes[inputs]]
         weights = self.profile.weights[chosen]
         terms = Terms.of(tree, self.profile.trees, chosen, weights, self.tips[chosen])
         loss = 2 * self.beta * math.fsum(weights * (terms.conflicts - self.conflicts[chosen]))
-        if loss > SHAPE_ALLOWANCE * len(chosen) and len(tree.taxa) > ALL_MOVES_UP_TO:
-            return None
-        self.proposed = chosen, terms.conflicts
-        after = before.copy()
-        after[voting] = terms.logs(self.beta) / weights
-        return after
+        hopeless = loss > SHAPE_ALLOWANCE * len(chosen) and len(tree.taxa) > ALL_MOVES_UP_TO
+        return None if hopeless else terms
 
 
 class _Climber(InputClimber):
@@ -122,20 +128,21 @@ class _Climber(InputClimber):
         self.few = len(topology.taxa) <= ALL_MOVES_UP_TO
         self.radii = (ALL_MOVES_UP_TO,) if self.few else (1, 3)
         self._moved = False
-        self._firm: set[tuple[int, int]] | None = None
+        self._firm: dict[tuple[int, int], bool] = {}
+        self._settled = False
 
     def settle(self) -> None:
-        if not self._moved and self._firm is not None:
+        if self._settled and not self._moved:
             return
         tree = self.topology.tree()
         if self._moved:
             self.fixed.refit(tree)
             self.terms = self.fixed.terms.copy()
         self.arrive(Topology.of(tree))
-        self._moved = False
-        self._firm = set() if self.few else self._firm_branches(tree)
+        self._moved, self._settled = False, True
+        self._firm = {} if self.few else dict.fromkeys(self._firm_branches(tree), True)
 
-    def _firm_branches(self, tree: Tree) -> set[tuple[int, int]]:
+    def _firm_branches(self, tree: Tree) -> Iterable[tuple[int, int]]:
         """Those that neither NNI can improve, even if every polytomy takes its side."""
         fixed = self.fixed
         trees, weights = fixed.profile.trees, fixed.profile.weights
@@ -148,20 +155,33 @@ class _Climber(InputClimber):
         with np.errstate(invalid="ignore"):
             loss = 2 * fixed.beta * (totals[:, Verdict.AGREES] - rival)
         nodes, number = np.flatnonzero(loss > SHAPE_ALLOWANCE * voters), node_numbers(tree)
-        pairs = list(zip(number[nodes].tolist(), number[tree.parent[nodes]].tolist(), strict=True))
-        return {*pairs, *((upper, lower) for lower, upper in pairs)}
+        # A child has a lower number than its parent.
+        return zip(number[nodes].tolist(), number[tree.parent[nodes]].tolist(), strict=True)
 
     def moves(self, joint: int, subtree: int, radius: int) -> Iterable[Move]:
         if not 0 < self.fixed.beta < math.inf:  # Every tree is as good, or none is better.
-            return ()
-        firm = self._firm or ()
-        return (
-            move
-            for move in self.topology.moves(joint, subtree, radius)
-            if not any(
-                edge in firm for edge in zip((joint, *move.path), move.path[:-1], strict=False)
+            return
+        for move in self.topology.moves(joint, subtree, radius):
+            crossed = [(min(ends), max(ends)) for ends in pairwise((joint, *move.path[:-1]))]
+            if any(self._firm.get(branch) for branch in crossed):
+                continue
+            if self.few or len(crossed) == 1 or not any(map(self._proves_firm, crossed)):
+                yield move
+
+    def _proves_firm(self, branch: tuple[int, int]) -> bool:
+        """Whether both NNIs are hopeless. Polytomies hide that from the inputs' verdicts."""
+        if branch not in self._firm:
+            one, other = branch
+            subtree = next(node for node in self.topology.links[one] if node != other)
+            swaps = (
+                Move(one, subtree, (other, end)) for end in self.topology.links[other] if end != one
             )
-        )
+            self._firm[branch] = all(
+                len(inputs := self.changed_inputs(swap))
+                and self.fixed.promising(self.topology.moved(swap).tree(), inputs) is None
+                for swap in swaps
+            )
+        return self._firm[branch]
 
     def attempt(self, move: Move) -> bool:
         if not super().attempt(move):
