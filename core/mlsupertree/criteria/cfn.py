@@ -118,7 +118,7 @@ class CfnClimber(Climber):
 
     def load(self, topology: Topology, thetas: NDArray[np.float64] | None = None) -> None:
         """Moves to another tree. `thetas`, each 1 - 2p, is shaped like its `neighbours`."""
-        order, parent = (np.array(nodes, np.int32) for nodes in topology.hanging)
+        order, parent = topology.hanging
         theta = np.full(len(order), FIRST_THETA)
         if thetas is not None:
             upwards = np.argmax(topology.neighbours == parent[:, None], axis=1)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from mlsupertree.kernels.ancestry import hang
 from mlsupertree.surgery import canonical
 from mlsupertree.tree import NULL, Tree
 
@@ -61,25 +62,13 @@ class Topology:
         return self.neighbours.tolist()
 
     @cached_property
-    def hanging(self) -> tuple[list[int], list[int]]:
+    def hanging(self) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
         """The nodes in postorder, hung from the neighbour of taxon 0, and each node's parent."""
-        links = self.links
-        above = [NULL] * len(links)
-        order = []
-        stack = [links[0][0]]
-        while stack:
-            node = stack.pop()
-            order.append(node)
-            for other in links[node]:
-                if other != NULL and other != above[node]:
-                    above[other] = node
-                    stack.append(other)
-        order.reverse()
-        return order, above
+        return hang(self.neighbours, self.neighbours[0, 0])
 
     def tree(self, lengths: NDArray[np.float64] | None = None) -> Tree:
         """The canonical tree. `lengths`, if given, is shaped like `neighbours`."""
-        order, above = (np.array(nodes, np.int32) for nodes in self.hanging)
+        order, above = self.hanging
         position = np.empty_like(order)
         position[order] = np.arange(len(order))
         parent = position[above[order]]
@@ -149,7 +138,7 @@ class Marks:
 
     def __init__(self, topology: Topology, of_taxon: Sequence[int]) -> None:
         self.topology = topology
-        order, self.parent = topology.hanging
+        order, self.parent = (nodes.tolist() for nodes in topology.hanging)
         self.below = [*of_taxon, *[0] * len(topology.joints)]
         self.above = [0] * len(order)
         for node in order[:-1]:

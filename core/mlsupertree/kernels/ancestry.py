@@ -11,6 +11,7 @@ from cython.cimports.mlsupertree.kernels.types import (
     ConstLongs,
     Doubles,
     Ints,
+    IntTable,
     Longs,
     leading_zeros,
 )
@@ -207,3 +208,22 @@ def along_paths(
                         total, here = _joined(total, values[here], add), above[here]
                 found[i] = total
     return np.asarray(found)
+
+
+def hang(neighbours: IntTable, top: cython.int) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+    """The nodes of an unrooted tree in postorder from `top`, and each node's parent."""
+    left: cython.int = neighbours.shape[0]
+    order: Ints = np.empty(left, np.int32)
+    above: Ints = np.full(left, -1, np.int32)
+    stack: Ints = np.full(left, top, np.int32)
+    depth: cython.int = 1
+    while depth:
+        depth -= 1
+        left -= 1
+        node = order[left] = stack[depth]
+        for column in range(neighbours.shape[1]):
+            other = neighbours[node, column]
+            if other >= 0 and other != above[node]:
+                above[other], stack[depth] = node, other
+                depth += 1
+    return np.asarray(order), np.asarray(above)
