@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from mlsupertree.kernels.drafts import split_clades
 from mlsupertree.kernels.characters import hash_clades
+from mlsupertree.kernels.drafts import split_clades
 from mlsupertree.profile import Profile
 from mlsupertree.surgery import canonical
 from mlsupertree.tree import NULL, Tree

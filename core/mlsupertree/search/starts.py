@@ -35,14 +35,14 @@ def add_stepwise(
     if constraint is not None:
         bound[constraint.tips] = True
     if layout is None:
-        leaves, near = np.lexsort((priority, ~bound)), np.full(size, NULL, np.int32)
+        order, near = np.lexsort((priority, ~bound)), np.full(size, NULL, np.int32)
     else:
         priority *= np.bincount(layout.taxon + 1, minlength=size + 1)[1:]
         large = np.argsort(-np.diff(layout.start) * rng.uniform(1, 2, len(layout)), kind="stable")
         tips = first_tips(layout.start, layout.taxon, large, size)
-        leaves = _in_sweeps(np.lexsort((-priority, ~bound)), tips, bound)
-        near = earlier_neighbours(layout.parent, layout.taxon, tips, np.argsort(leaves))
-    leaves = leaves.astype(np.int32)
+        order = _in_sweeps(np.lexsort((-priority, ~bound)), tips, bound)
+        near = earlier_neighbours(layout.parent, layout.taxon, tips, np.argsort(order))
+    leaves = order.astype(np.int32)
     num_bound = max(2, int(bound.sum()))
     # However much the criterion loses on the way, a walk must reach the places that are allowed.
     slack, climber.slack = climber.slack, 2**SCORE_BITS
