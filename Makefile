@@ -6,7 +6,7 @@ WHEEL := build/wheel/built
 SOURCES := setup.cfg setup.py pyproject.toml \
 	$(shell find core $(wildcard plugin/q2_mlsupertree) -type f ! -name '*.so' ! -name '*.pyc' ! -path '*.egg-info/*')
 
-.PHONY: demo test lint benchmark clean
+.PHONY: demo test test-qiime2 lint benchmark clean
 
 demo: $(VENV)/installed
 	mkdir -p build/demo
@@ -17,6 +17,10 @@ demo: $(VENV)/installed
 # The tests run on an installed copy whose kernels check every array index.
 test: $(CHECKED)/installed
 	$(CHECKED)/bin/pytest $(ARGS)
+
+# Builds two real QIIME 2 environments, or finds them cached. See docs/qiime2.md.
+test-qiime2: $(WHEEL)
+	PYTHON=$(PYTHON) plugin/scripts/test.sh $(<D)/*.whl $(ARGS)
 
 lint: $(CHECKED)/installed
 	$(CHECKED)/bin/ruff check

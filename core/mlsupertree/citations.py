@@ -16,6 +16,8 @@ class Paper:
     reference: str
     doi: str | None
     bibtex: str
+    kind: str  # such as "article"
+    fields: dict[str, str]
 
 
 @cache
@@ -42,4 +44,6 @@ def _paper(bibtex: str) -> Paper:
         reference.format(authors=authors, **fields),
         fields.get("doi"),
         bibtex,
+        bibtex[1 : bibtex.index("{")],
+        fields,
     )

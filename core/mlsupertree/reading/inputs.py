@@ -43,6 +43,15 @@ class Renamed:
     name: str
 
 
+@dataclass(frozen=True)
+class Stored:
+    """A file that is read as if `name` were its path. An alignment's alphabet may be known."""
+
+    path: files.PathLike
+    name: str
+    data_type: str = "auto"
+
+
 TreeInput: TypeAlias = (
     files.PathLike | Newick | IO[Any] | Tree | TreeObject | Iterable[Any] | Mapping[str, Any]
 )
@@ -63,6 +72,8 @@ class _Gatherer:
                 self.add_file(files.load(path, self.role))
         elif isinstance(trees, Renamed):
             self.add_listed(trees)
+        elif isinstance(trees, Stored):
+            self.add_file(files.load(trees.path, self.role, trees.name))
         elif isinstance(trees, Newick):
             self.add_file(files.load(io.StringIO(trees.text), self.role, name))
         elif isinstance(trees, Mapping):

@@ -10,7 +10,7 @@ from mlsupertree.errors import InputError, listed
 from mlsupertree.notes import Notes
 from mlsupertree.profile import Source
 from mlsupertree.reading.files import expand, load
-from mlsupertree.reading.inputs import Renamed
+from mlsupertree.reading.inputs import Renamed, Stored
 from mlsupertree.sequences import formats
 from mlsupertree.sequences.alignment import Alignment, encode
 from mlsupertree.tree import NULL
@@ -30,16 +30,18 @@ def read_alignments(
         if isinstance(item, list):
             name, found = f"alignment{len(alignments) + 1}", [item]
         else:
-            origin, label = (item.path, item.name) if isinstance(item, Renamed) else (item, None)
+            labelled = isinstance(item, Renamed | Stored)
+            origin, label = (item.path, item.name) if labelled else (item, None)
             file = load(origin, "alignment", label)
             sources.append(file.source)
             name, found = file.name, formats.parse(file.name, file.text)
             if formats.is_fasta(file.text) and not full_names:
                 shortened = shortened or next((t for t, _ in found[0] if len(t.split()) > 1), None)
                 found = [[("".join(title.split()[:1]), row) for title, row in found[0]]]
+        alphabet = item.data_type if isinstance(item, Stored) and data_type == "auto" else data_type
         for number, records in enumerate(found, 1):
             suffix = f"#{number}" if len(found) > 1 else ""
-            alignments.append(encode(name + suffix, records, data_type))
+            alignments.append(encode(name + suffix, records, alphabet))
     if not alignments:
         raise InputError("no-alignments", "No alignments were given.")
     if shortened:
@@ -54,7 +56,7 @@ def _items(given: AlignmentInput, notes: Notes) -> Iterator[Any]:
     """Files to load, and the records of alignments that are in memory."""
     if isinstance(given, str | os.PathLike):
         yield from expand(given, notes)
-    elif isinstance(given, Renamed) or hasattr(given, "read"):
+    elif isinstance(given, Renamed | Stored) or hasattr(given, "read"):
         yield given
     elif isinstance(given, Mapping):
         yield [(str(taxon), str(getattr(row, "seq", row))) for taxon, row in given.items()]

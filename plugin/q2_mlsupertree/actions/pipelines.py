@@ -1,0 +1,146 @@
+"""From marker trees, or from alignments, to one tree."""
+
+from itertools import compress
+from typing import Any
+
+from q2_types.tree import Phylogeny, Rooted, Unrooted
+from qiime2.plugin import Choices, Str, TypeMap, Visualization
+
+from mlsupertree.errors import InputError, OptionError, counted, listed
+from q2_mlsupertree.actions.inputs import PHYLOGENIES, TREE_NAMES
+from q2_mlsupertree.actions.sequences import DISTANCES, GENE_TREE_FIELDS, GENE_TREES
+from q2_mlsupertree.actions.supertrees import COALESCENT
+from q2_mlsupertree.arguments import members
+from q2_mlsupertree.fields import RECORD, ROOT, TREE_TABLES, tree_options, trees_input
+from q2_mlsupertree.formats import SilentNotes, TreeSetV1DirectoryFormat
+from q2_mlsupertree.semantic_types import ROOTED_RECORD, SupertreeRecord
+from q2_mlsupertree.signatures import Field, Output, action
+
+PLUGIN = "mlsupertree"
+_REPORT = Output("report", Visualization, None, "The tree, its evidence and any warnings.")
+_SHARED = (
+    *("outgroup", "weights", "map", "rename", "drop", "taxon_pattern", "multi_copy"),
+    *("seed", "threads", "time_limit", "constraint", "bootstrap"),
+)
+_OF_TREES = ("min_support", "support_field", "support_scale", "effort")
+
+
+def _search_fields(*names: str) -> list[Field]:
+    return [field for field in tree_options("species-tree") if field.name in names]
+
+
+@action(
+    "pipeline",
+    "Make one rooted tree for diversity analysis",
+    [
+        trees_input("trees", "The marker trees, as a set. Every tip needs a branch length."),
+        PHYLOGENIES._replace(description="The marker trees, in place of `trees`.", default=None),
+        TREE_NAMES,
+        Field(
+            "method",
+            Str % Choices("species-tree", "supertree"),
+            str,
+            "species-tree: by quartets, which suits gene trees that conflict. supertree: the "
+            "Robinson-Foulds median.",
+            "species-tree",
+        ),
+        ROOT._replace(
+            type=Str % Choices("midpoint", "outgroup", "inputs"),
+            description=ROOT.description.replace(" none: it is unrooted.", ""),
+            default="midpoint",
+        ),
+        *_search_fields(*_SHARED, *_OF_TREES),
+    ],
+    [
+        Output("tree", Phylogeny[Rooted], None, "The tree, ready for UniFrac and Faith's PD."),
+        *TREE_TABLES,
+        RECORD._replace(type=ROOTED_RECORD),
+        _REPORT,
+    ],
+    ("steel2008", *COALESCENT),
+)
+def diversity_tree(
+    ctx: Any, trees: Any, phylogenies: Any, names: Any, method: str, **options: Any
+) -> tuple[Any, ...]:
+    """Joins one tree for each marker gene into one tree for UniFrac.
+
+    The tree has a two-way root, the markers' own ids, and on every branch a finite, non-negative
+    length fitted to the markers' lengths. Markers without lengths are refused.
+    """
+    if (trees is None) == (not phylogenies) or (names and not phylogenies):
+        message = "Give either `trees`, or `phylogenies` with any `names`."
+        raise OptionError("bad-inputs", message)
+    if trees is None:
+        (trees,) = ctx.get_action(PLUGIN, "collect")(phylogenies, names=names)
+    _require_lengths(trees.view(TreeSetV1DirectoryFormat))
+    if method == "supertree":
+        return _with_report(ctx, ctx.get_action(PLUGIN, "infer")(trees, **options))
+    search = ctx.get_action(PLUGIN, "species_tree")
+    return _with_report(ctx, search(trees, lengths="input", **options))
+
+
+def _require_lengths(folder: object) -> None:
+    import numpy as np
+
+    from mlsupertree.reading.inputs import gather, tree_names
+
+    batch = gather(members(folder), SilentNotes(), "markers")
+    forest = batch.forest()
+    unknown = (forest.taxon >= 0) & (forest.parent >= 0) & ~np.isfinite(forest.length)
+    if bare := list(compress(tree_names(batch.entries), forest.count(unknown))):
+        raise InputError(
+            "no-lengths",
+            f"UniFrac and Faith's PD sum branch lengths, and some tips have none in "
+            f"{counted(len(bare), 'tree')}: {listed(bare)}. Give trees with lengths, or use "
+            "`infer` or `species_tree` for a topology alone.",
+        )
+    if not (forest.length > 0).any():
+        message = "UniFrac and Faith's PD sum branch lengths, and no tree has one above 0."
+        raise InputError("no-lengths", message)
+
+
+def _with_report(ctx: Any, results: Any) -> tuple[Any, ...]:
+    tree, branches, sources, record = results
+    (report,) = ctx.get_action(PLUGIN, "report")(record)
+    return tree, branches, sources, record, report
+
+
+# Gene trees have no roots to take.
+_ROOT, _TREE, _RECORD = TypeMap(
+    {
+        Str % Choices("none"): (Phylogeny[Unrooted], SupertreeRecord),
+        Str % Choices("outgroup", "midpoint"): (Phylogeny[Rooted], ROOTED_RECORD),
+    }
+)
+
+
+@action(
+    "pipeline",
+    "Go from alignments to a species tree",
+    [
+        *GENE_TREE_FIELDS,
+        ROOT._replace(
+            type=_ROOT,
+            description="Where the tree's root is: nowhere, on the branch of `outgroup`, or midway "
+            "along the longest path.",
+        ),
+        *_search_fields(*_SHARED, "weighting", "lengths"),
+    ],
+    [
+        Output("tree", _TREE, None, "The species tree, with local posterior probabilities."),
+        *TREE_TABLES,
+        RECORD._replace(type=_RECORD),
+        _REPORT,
+        GENE_TREES,
+        Output("gene_tree_report", Visualization, None, "Each alignment, and any warnings."),
+    ],
+    (*DISTANCES, *COALESCENT),
+)
+def alignments_to_species_tree(ctx: Any, **options: Any) -> tuple[Any, ...]:
+    """Estimates a tree from each gene's alignment, and then the species tree of those trees."""
+    first = {field.name: options.pop(field.name) for field in GENE_TREE_FIELDS}
+    gene_trees, _, _, record = ctx.get_action(PLUGIN, "gene_trees")(**first)
+    (gene_tree_report,) = ctx.get_action(PLUGIN, "report")(record)
+    search = ctx.get_action(PLUGIN, "species_tree")
+    results = search(gene_trees, seed=first["seed"], threads=first["threads"], **options)
+    return *_with_report(ctx, results), gene_trees, gene_tree_report

@@ -1,0 +1,149 @@
+"""The inputs, parameters and outputs that actions share, and what replaces the command's files."""
+
+from collections.abc import Collection
+from functools import cache
+
+from q2_types.tree import NewickFormat, Phylogeny, Rooted, Unrooted
+from qiime2 import CategoricalMetadataColumn, NumericMetadataColumn
+from qiime2.plugin import Bool, Categorical, Choices, List, MetadataColumn, Numeric, Str, TypeMap
+
+from mlsupertree.options import Option
+from q2_mlsupertree.arguments import comma_lists, mapping, members, one_tree
+from q2_mlsupertree.declarations import commands
+from q2_mlsupertree.formats import (
+    SupertreeRecordV1DirectoryFormat,
+    SupertreeTableV1Format,
+    TreeSetV1DirectoryFormat,
+)
+from q2_mlsupertree.semantic_types import (
+    ANY_TREE,
+    ROOTED_RECORD,
+    SupertreeRecord,
+    TreeSet,
+    table_of,
+)
+from q2_mlsupertree.signatures import REQUIRED, Field, Output, parameter
+
+# These name files and hosts. Artifacts replace the first, and the framework schedules work.
+NOT_OFFERED = ("manifest", "scheduler", "resume")
+
+
+def tree_input(name: str, description: str, default: object = None) -> Field:
+    return Field(name, ANY_TREE, NewickFormat, description, default, one_tree, is_input=True)
+
+
+def trees_input(name: str, description: str, default: object = None) -> Field:
+    view = TreeSetV1DirectoryFormat
+    return Field(name, TreeSet, view, description, default, members, is_input=True)
+
+
+def trees_output(name: str, description: str) -> Output:
+    return Output(name, TreeSet, TreeSetV1DirectoryFormat, description)
+
+
+def table_output(name: str, description: str, rows: str | None = None) -> Output:
+    description += " It can be viewed as Metadata."
+    return Output(name, table_of(rows or name), SupertreeTableV1Format, description)
+
+
+def _names_column(name: str, description: str) -> Field:
+    view = CategoricalMetadataColumn
+    return Field(name, MetadataColumn[Categorical], view, description, convert=mapping)
+
+
+_FOR_FILES = {
+    field.name: field
+    for field in (
+        Field(
+            "weights",
+            MetadataColumn[Numeric],
+            NumericMetadataColumn,
+            "The weight of each tree. The ids are the names of the trees, or of their files.",
+            convert=mapping,
+        ),
+        _names_column("map", "The species of each individual or gene. The ids are tips' names."),
+        _names_column("rename", "New names. The ids are the old ones; one with no value stays."),
+        Field(
+            "subsets",
+            List[Str],
+            list,
+            "Subsets of taxa to sample in turn, each with commas between its names.",
+            convert=comma_lists,
+        ),
+    )
+}
+_ONE_TREE = ("tree", "start", "constraint")
+_MANY_TREES = ("subsets_from", "candidates")
+_DROP = Field("drop", List[Str], list, "Taxa to remove from the input trees.")
+_OUTGROUP = Field("outgroup", List[Str], list, "The taxa to root on, with `root` 'outgroup'.")
+
+
+@cache
+def _field(command: str, name: str) -> Field:
+    option: Option = commands()[command][name]
+    if option.kind != "file":
+        return parameter(name, option)
+    if name in _ONE_TREE:
+        return tree_input(name, option.help)
+    return trees_input(name, option.help) if name in _MANY_TREES else _FOR_FILES[name]
+
+
+def options(command: str, without: Collection[str] = ()) -> list[Field]:
+    """A field for each option of a command."""
+    names = [name for name in commands()[command] if name not in (*NOT_OFFERED, *without)]
+    fields = [_field(command, name) for name in names]
+    if "rename" in names:
+        fields.insert(names.index("rename") + 1, _DROP)
+    return fields
+
+
+# An output's type must follow from the parameters' types, and only a choice can decide it.
+_ROOT, ROOTED_OR_NOT, _RECORD_TYPE = TypeMap(
+    {
+        Str % Choices("none"): (Phylogeny[Unrooted], SupertreeRecord),
+        Str % Choices("inputs", "outgroup", "midpoint"): (Phylogeny[Rooted], ROOTED_RECORD),
+    }
+)
+ROOT = Field(
+    "root",
+    _ROOT,
+    str,
+    "Where the tree's root is. none: it is unrooted. inputs: take each input tree as rooted where "
+    "it is written, and infer the root. outgroup: on the branch of `outgroup`. midpoint: midway "
+    "along the longest path, which needs branch lengths.",
+    "none",
+)
+EXTRAS = (
+    Field(
+        "votes",
+        Bool,
+        bool,
+        "Keep in the record which input trees support or oppose each branch.",
+        False,
+    ),
+    Field("plots", Bool, bool, "Keep in the record drawings of the tree: PNG, SVG, PDF.", False),
+)
+
+
+def tree_options(command: str, without: Collection[str] = ()) -> list[Field]:
+    """The fields of a command that gives one annotated tree."""
+    rest = options(command, ("rooted", "outgroup", "midpoint", *without))
+    return [ROOT, _OUTGROUP, *rest, *EXTRAS]
+
+
+TREES = trees_input("trees", "The input trees. They may hold different taxa.", REQUIRED)
+RECORD = Output(
+    "record",
+    SupertreeRecord,
+    SupertreeRecordV1DirectoryFormat,
+    "The run's summary, warnings and further results, which `report` shows.",
+)
+TREE_TABLES = (
+    table_output("branches", "For each branch, its support and the inputs for and against it."),
+    table_output("sources", "For each input tree, how well the tree fits it."),
+)
+
+
+def tree_outputs(name: str, description: str) -> tuple[Output, ...]:
+    tree = Output(name, ROOTED_OR_NOT, NewickFormat, description)
+    return tree, *TREE_TABLES, RECORD._replace(type=_RECORD_TYPE)

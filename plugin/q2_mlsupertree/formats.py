@@ -1,0 +1,208 @@
+"""The plugin's formats. Archives name their format, so a change of layout needs a new version."""
+
+import csv
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from qiime2.plugin import ValidationError, model
+
+from mlsupertree.errors import SupertreeError
+from mlsupertree.notes import Notes
+
+# The framework validates at level "min" whenever an artifact is used. Reading a large file
+# there would only repeat what the action is about to do.
+QUICK_BYTES = 100_000
+QUICK_ROWS = 100
+
+MATRIX_SUFFIXES = {"nexus": "nex", "phylip": "phy", "tnt": "tnt", "fasta": "fasta", "csv": "csv"}
+_CELLS = "([01?]+)"
+_ROWS = {
+    "nex": re.compile(rf"^(?:'.*'|[^\s']+) +{_CELLS}$", re.M),
+    "phy": re.compile(rf"(?<=\n)\S+ +{_CELLS}$", re.M),
+    "tnt": re.compile(rf"^[A-Za-z]\S* +{_CELLS}$", re.M),
+    "fasta": re.compile(rf"^>.+\n{_CELLS}$", re.M),
+    "csv": re.compile(r'(?<=\n)(?:".*"|[^,\n]+),([01?,]+)$', re.M),
+}
+
+
+@contextmanager
+def _refusals() -> Iterator[None]:
+    try:
+        yield
+    except (SupertreeError, UnicodeError, csv.Error, json.JSONDecodeError) as error:
+        raise ValidationError(str(error)) from None
+
+
+class _ReadByLibrary(model.TextFileFormat):
+    def read(self, source: Any) -> None:
+        raise NotImplementedError
+
+    def _validate_(self, level: str) -> None:
+        from mlsupertree.reading.inputs import Stored
+
+        path = Path(str(self))
+        if level == "max" or path.stat().st_size <= QUICK_BYTES:
+            with _refusals():
+                self.read(Stored(path, path.name))
+
+
+class SilentNotes(Notes):
+    """For a step whose warnings are given elsewhere, or do not apply."""
+
+    def warn(self, message: str) -> None:
+        pass
+
+
+class TreeFileFormat(_ReadByLibrary):
+    """One or more trees in Newick, NEXUS, TNT, NeXML or phyloXML, compressed or not."""
+
+    def read(self, source: Any) -> None:
+        from mlsupertree.reading.inputs import gather
+        from mlsupertree.reading.taxa import check_labels
+
+        check_labels(gather(source, SilentNotes(), "trees"))
+
+
+class AlignmentFileFormat(_ReadByLibrary):
+    """One or more alignments in FASTA, PHYLIP, NEXUS, Clustal or Stockholm, compressed or not."""
+
+    def read(self, source: Any) -> None:
+        from mlsupertree.sequences.reading import read_alignments
+
+        read_alignments([source], SilentNotes(), full_names=True)
+
+
+class TreeSetV1DirectoryFormat(model.DirectoryFormat):
+    """Tree files as they were given. A tree without a name of its own takes its file's."""
+
+    members = model.FileCollection(r"[^/]+", format=TreeFileFormat)
+
+    @members.set_path_maker
+    def member_path(self, name: str) -> str:
+        return name
+
+
+class AlignmentSetV1DirectoryFormat(model.DirectoryFormat):
+    """Alignment files as they were given."""
+
+    members = model.FileCollection(r"[^/]+", format=AlignmentFileFormat)
+
+    @members.set_path_maker
+    def member_path(self, name: str) -> str:
+        return name
+
+
+class SupertreeTableV1Format(model.TextFileFormat):
+    """Tab-separated text with a header, as the command writes it."""
+
+    def _validate_(self, level: str) -> None:
+        csv.field_size_limit(max(csv.field_size_limit(), 2**30))  # A clade can be long.
+        with _refusals(), self.open() as stream:
+            rows = csv.reader(stream, delimiter="\t")
+            header = next(rows, [])
+            if len(header) < 2 or not all(header) or len(set(header)) < len(header):
+                raise ValidationError("The first line must name two or more different columns.")
+            for row in islice(rows, None if level == "max" else QUICK_ROWS):
+                if len(row) != len(header):
+                    raise ValidationError(
+                        f"Line {rows.line_num} has {len(row)} cells for {len(header)} columns."
+                    )
+
+
+SupertreeTableV1DirectoryFormat = model.SingleFileDirectoryFormat(
+    "SupertreeTableV1DirectoryFormat", "table.tsv", SupertreeTableV1Format
+)
+
+
+class _Member(model.BinaryFileFormat):
+    """A file that its directory validates together with the others."""
+
+    def _validate_(self, level: str) -> None:
+        if not self.path.stat().st_size:
+            raise ValidationError("The file is empty.")
+
+
+class MRPMatrixV1DirectoryFormat(model.DirectoryFormat):
+    """A matrix for another program, with each column's weight and each row's real name."""
+
+    matrix = model.FileCollection(rf"matrix\.({'|'.join(_ROWS)})", format=_Member)
+    column_weights = model.File(r"column-weights\.txt", format=_Member)
+    name_table = model.File(r"name-table\.tsv", format=_Member)
+
+    @matrix.set_path_maker
+    def matrix_path(self, suffix: str) -> str:
+        return f"matrix.{suffix}"
+
+    def rows(self) -> list[str]:
+        """Each row's cells."""
+        matrix, *others = Path(str(self)).glob("matrix.*")
+        if others:
+            raise ValidationError("There is more than one matrix.")
+        found = _ROWS[matrix.suffix[1:]].findall(matrix.read_text("utf-8"))
+        return [row.replace(",", "") for row in found]
+
+    def names(self) -> list[str]:
+        """Each row's real name. The outgroup of a rooted matrix has only its label."""
+        from mlsupertree.reading.tables import Sheet
+
+        rows = Sheet.load(Path(str(self), "name-table.tsv"), "rename", []).rows("\t")
+        return [cells[-1] or cells[0] for _, cells in rows]
+
+    def _validate_(self, level: str) -> None:
+        with _refusals():
+            weights = Path(str(self), "column-weights.txt").read_text("utf-8").split()
+            if not all(re.fullmatch("[1-9][0-9]*", weight) for weight in weights):
+                raise ValidationError("The column weights must be whole numbers above 0.")
+            if level == "min":
+                return
+            names, rows = self.names(), self.rows()
+        if len(rows) != len(names):
+            raise ValidationError(
+                f"There are {len(rows)} rows of 0, 1 and ? for {len(names)} names."
+            )
+        for name, row in zip(names, rows, strict=True):
+            if len(row) != len(weights):
+                raise ValidationError(f"{name} has {len(row)} cells for {len(weights)} weights.")
+
+
+class SupertreeSummaryFormat(model.TextFileFormat):
+    """The JSON that the command's `--summary` writes."""
+
+    def _validate_(self, level: str) -> None:
+        from mlsupertree.writing.summary import FORMAT_VERSION
+
+        with _refusals(), self.open() as stream:
+            summary = json.load(stream)
+        if not isinstance(summary, dict) or summary.get("format") != "mlsupertree-summary":
+            raise ValidationError("This is not a summary of mlsupertree.")
+        if summary.get("format_version") not in range(1, FORMAT_VERSION + 1):
+            raise ValidationError("This summary needs a later release of mlsupertree.")
+        needed = {"command", "parameters", "inputs", "warnings", "remarks", "software"}
+        if missing := needed - summary.keys():
+            raise ValidationError(f"The summary lacks {', '.join(sorted(missing))}.")
+
+
+class SupertreeRecordV1DirectoryFormat(model.DirectoryFormat):
+    """A run's summary, with its report and whatever else its options asked for."""
+
+    summary = model.File(r"summary\.json", format=SupertreeSummaryFormat)
+    tables = model.FileCollection(r"[a-z-]+\.tsv", format=SupertreeTableV1Format, optional=True)
+    trees = model.FileCollection(r"[a-z-]+\.nwk", format=TreeFileFormat, optional=True)
+    others = model.FileCollection(r"[a-z-]+\.(html|png|svg|pdf|mt)", format=_Member, optional=True)
+
+    @tables.set_path_maker
+    def table_path(self, name: str) -> str:
+        return f"{name}.tsv"
+
+    @trees.set_path_maker
+    def trees_path(self, name: str) -> str:
+        return f"{name}.nwk"
+
+    @others.set_path_maker
+    def other_path(self, name: str) -> str:
+        return name

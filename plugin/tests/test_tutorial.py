@@ -1,0 +1,86 @@
+"""Runs the manual's tutorial through the `qiime` command."""
+
+import re
+import shutil
+import subprocess
+
+import pytest
+import skbio
+from helpers import ACTIONS, EXAMPLES, IS_CURRENT, PROJECT, command, plain, text
+from qiime2 import Artifact, Visualization
+from skbio.diversity import beta_diversity
+
+PAGE = (PROJECT / "docs" / "qiime2.md").read_text()
+TUTORIAL = PAGE.partition("\n## Tutorial\n")[2].partition("\n## ")[0]
+
+
+def shell(line, folder):
+    return subprocess.run(line, shell=True, cwd=folder, capture_output=True, text=True)
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tutorial")
+    shutil.copytree(EXAMPLES, folder / "examples")
+    lines = re.findall(r"(?m)^    (qiime (?:.*\\\n)*.*)", TUTORIAL)
+    assert len(lines) == TUTORIAL.count("    qiime ")
+    for line in lines:
+        # Only Debian's stack has q2-diversity-lib.
+        if not (IS_CURRENT and "diversity-lib" in line):
+            done = shell(line, folder)
+            assert done.returncode == 0, f"{line}\n{done.stdout}{done.stderr}"
+    return folder
+
+
+def load(folder, name):
+    return Artifact.load(str(folder / name))
+
+
+def test_the_trees_are_those_of_the_command(folder):
+    markers = EXAMPLES / "markers"
+    weighted = command("species-tree", markers, "--midpoint", "--weights", f"{markers}.tsv")
+    assert plain(load(folder, "genomes/tree.qza")) == weighted
+    rooted = command("infer", markers, "--outgroup=MAG_8", "--bootstrap=100", "--ties")
+    assert plain(load(folder, "supertree/tree.qza")) == rooted
+    assert str(load(folder, "supertree/tree.qza").type) == "Phylogeny[Rooted]"
+    assert len(list(load(folder, "species/tree.qza").view(skbio.TreeNode).tips())) == 20
+    assert len((folder / "replicates.nwk").read_text().splitlines()) == 100
+    assert "8 taxa" in text(Visualization.load(str(folder / "check.qzv")), "index.html")
+
+
+@pytest.mark.skipif(IS_CURRENT, reason="only Debian's stack has q2-diversity-lib")
+def test_unifrac_of_q2_diversity_lib_is_that_of_scikit_bio(folder):
+    import pandas as pd
+
+    counts = load(folder, "table.qza").view(pd.DataFrame)
+    tree = load(folder, "genomes/tree.qza").view(skbio.TreeNode)
+    expected = beta_diversity(
+        "unweighted_unifrac", counts.values, otu_ids=counts.columns, tree=tree
+    )
+    found = load(folder, "unifrac.qza").view(skbio.DistanceMatrix)
+    assert found.data == pytest.approx(expected.data, abs=1e-6) and found.data.max() > 0.5
+
+
+def test_lists_of_artifacts_and_refusals(folder):
+    for name in "rpoB", "recA":
+        path = EXAMPLES / "markers" / f"{name}.nwk"
+        Artifact.import_data("Phylogeny[Unrooted]", path).save(str(folder / f"{name}.qza"))
+    done = shell(
+        "qiime mlsupertree diversity-tree --i-phylogenies rpoB.qza recA.qza --p-names rpoB recA "
+        "--p-root outgroup --p-outgroup MAG_9 --output-dir refused",
+        folder,
+    )
+    assert done.returncode == 1 and "Did you mean MAG_" in " ".join(done.stderr.split())
+    assert not (folder / "refused").exists()
+
+
+def test_every_action_has_help_with_its_example():
+    from click.testing import CliRunner
+    from q2cli.__main__ import qiime
+
+    for name in ACTIONS:
+        spelling = name.replace("_", "-")
+        result = CliRunner().invoke(qiime, ["mlsupertree", spelling, "--help"])
+        assert result.exit_code == 0, result.output
+        assert f"  qiime mlsupertree {spelling} \\" in result.output
+        assert f"`{spelling}`" in PAGE
