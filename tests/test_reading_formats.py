@@ -296,7 +296,7 @@ def test_mrbayes_simple_consensus_votes_once():
         "tree con_50_majrule = ((A,B),C,(D,E));\nend;\n"
     )
     assert shapes(text * 2, min_support=70) == [naive.canonical("(A,B,C,(D,E));")] * 2
-    assert "second copy" in read(text)[1]
+    assert "Took once" in read(text)[1]
 
 
 @pytest.mark.parametrize(
@@ -305,6 +305,7 @@ def test_mrbayes_simple_consensus_votes_once():
         ("Node2/40:1", "Node3/99/95:1", "(A,B,C,(D,E));"),
         ("[%consensusFrequency = 0.4 ]", "[%bootstrapFrequency = 0.9 ]", "(A,B,C,(D,E));"),
         (":1<color = 3, consensusFrequency = 0.4 >", "<a = 1, b = 2>", "(A,B,C,(D,E));"),
+        ('[&label="Node2/40"]', "Node3", "(A,B,C,(D,E));"),
         ("[0.1/0.2]:0.15", "[0.3/0.1]:0.2", TREE),
     ],
 )
@@ -313,7 +314,7 @@ def test_support_among_other_values(first, second, kept):
     assert shapes(text, min_support=70) == [naive.canonical(kept)]
 
 
-def test_a_name_may_touch_its_tree_as_ape_writes_it():
+def test_a_name_may_touch_its_tree():
     assert read(f"gene1{TREE}\ngene2{TREE}\n")[0].names == ("gene1", "gene2")
 
 
@@ -326,3 +327,16 @@ def test_a_wrapped_sequence_is_no_taxon():
 
 def test_a_dendropy_node_is_its_subtree():
     assert shapes(dendropy.Tree.get(data=TREE, schema="newick").seed_node) == [SHAPE]
+
+
+def test_joined_encodings_do_not_make_two_taxa_of_one():
+    text = "((M\u00fcller,b),(c,d));\n"
+    assert "Windows-1252" in str(refusal(io.BytesIO(text.encode() + text.encode("cp1252"))))
+
+
+def test_a_ghost_tree_votes_once():
+    shape = "((A#,B#)90#,C#,(D#,E#)80#);\n"
+    first, one, two = (shape.replace("#", text) for text in ("[0.1/0.3]:0.2", ":0.1", ":0.3"))
+    profile, said = read(first + one + two + one + first + first)
+    assert [np.nanmax(tree.length) for tree in profile.trees] == [0.2, 0.1, 0.2, 0.2]
+    assert "Took once" in said

@@ -112,7 +112,7 @@ class Check(Audit):
         return {
             "occupancy": f"{counted(len(self.names), 'tree')} on "
             f"{counted(incidence.num_taxa, 'taxon', 'taxa')}. A tree has {_range(sizes)} taxa, and "
-            f"a taxon is in {_range(incidence.occupancy)} trees: "
+            f"a taxon is in {_range(incidence.occupancy)} of the trees: "
             f"{percent(incidence.fill)} occupancy.",
             "coverage": self._coverage_in_words(),
             "support": f"Support values: {', '.join(given)}.",

@@ -388,11 +388,7 @@ class Scanner:
             start, stop = start + 1, stop - 1
             if self.at(start) == ord("["):
                 return self.annotations(start + 1, stop - 1)
-        values: cython.longlong = start
-        if stop - start > 4 and self.holds(start, b"Node"):  # IQ-TREE's Node3/95
-            values = min(self.decimal(start + 4), stop - 1)
-            values = values + 1 if self.at(values) == ord("/") else start
-        if not self.offer(values, stop, LABEL_RANK, IN_LABEL):
+        if not self.offer(start, stop, LABEL_RANK, IN_LABEL):
             self.captions.add(self.text[start:stop])
         return 0
 
@@ -409,6 +405,10 @@ class Scanner:
         chosen: cython.double = NAN
         last: cython.double
         numeric: cython.bint = False
+        i += self.at(i) == ord('"')
+        if stop - i > 4 and self.at(i) == ord("N") and self.holds(i, b"Node"):
+            i = self.decimal(i + 4)  # IQ-TREE's Node3/95
+            i += self.at(i) == ord("/")
         while True:
             while i < stop and (CLASS[self.at(i)] == SPACE or self.at(i) == ord('"')):
                 i += 1

@@ -72,7 +72,7 @@ class Batch:
         self.found: list[int] = []
         self.labels: list[str] = []
         self.spaced: set[str] = set()  # labels of several words without quotes
-        self.repeats: list[str] = []  # files whose second copy of a tree was skipped
+        self.repeats: dict[str, None] = {}  # files whose further copies of a tree were skipped
         self.faults: list[str] = []
         self.file, self.data = "", b""
         self._counted_to, self._line = 0, 1

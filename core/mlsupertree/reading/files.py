@@ -68,7 +68,7 @@ def expand(path: PathLike, notes: Notes) -> list[Path]:
 def load(origin: PathLike | IO[Any], role: str, name: str | None = None) -> Loaded:
     """Reads a path, `-` for standard input, or an open file, compressed or not."""
     if isinstance(origin, str | os.PathLike) and os.fspath(origin) == "-":
-        origin, name = sys.stdin.buffer, name or "stdin"
+        origin, name = sys.stdin.buffer if sys.stdin else io.BytesIO(), name or "stdin"
     try:
         if isinstance(origin, str | os.PathLike):
             name = name or _printable(os.fspath(origin))

@@ -131,8 +131,9 @@ class _Gatherer:
         if self.empty:
             notes.warn(f"Skipped {counted(len(self.empty), 'empty file')}: {listed(self.empty)}.")
         if batch.repeats:
-            files_named = listed(batch.repeats)
-            notes.remark(f"Skipped MrBayes's second copy of its consensus tree in {files_named}.")
+            notes.remark(
+                f"Took once a tree that MrBayes or IQ-TREE repeats, in {listed(batch.repeats)}."
+            )
         if twice := [path for path, count in Counter(self.paths).items() if count > 1]:
             names = listed(map(os.path.basename, twice))
             notes.warn(f"Given more than once, and counted each time: {names}.")

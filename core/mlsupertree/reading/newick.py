@@ -24,6 +24,8 @@ _LONE_TIP = re.compile(rb"(?:" + QUOTED + rb"|[^\s()\[\],;:]+)(?::[-+.0-9eE]+)?[
 _NAME_AFTER = re.compile(rb"[ \t]*\[([^&\[\]\n][^\[\]\n]*)\][ \t]*(?=\n|\Z)")
 _WEIGHT_AFTER = re.compile(rb"\s*\[([-+.,/0-9eE\s]+)\]\s*")
 _COMMAND = re.compile(rb"\[\s*&([RUW])(?![A-Za-z_])\s*=?([^\]]*)\]", re.IGNORECASE)
+_CLASS_LENGTHS = re.compile(rb"\(+[^(),:\[]+\[([-+.0-9e]+/[-+./0-9e]+)\]:")
+_LENGTH = re.compile(rb"(?:\[[^\[\]]*\])?:[-+.0-9e]+")
 _NEXT_TREE = re.compile(rb";[ \t]*(?=[\n(\[]|\Z)")
 
 
@@ -58,6 +60,22 @@ def read_statement(batch: Batch, comments: int, offset: int) -> int:
     if named := _NAME_AFTER.match(data, end):  # as Clann writes it
         entry.name = entry.name or named[1].decode(errors="replace").strip()
         return named.end()
+    if classes := _CLASS_LENGTHS.match(data, offset):
+        return _past_class_trees(batch, offset, end, classes[1].count(b"/") + 1)
+    return end
+
+
+def _past_class_trees(batch: Batch, start: int, end: int, num_classes: int) -> int:
+    """IQ-TREE repeats a GHOST tree with the lengths of each class. It is one tree."""
+    data = batch.data
+    shape = _LENGTH.sub(b"", data[start:end])
+    for _ in range(num_classes):
+        stop = data.find(b";", end) + 1
+        text = data[end:stop].strip()
+        if b"[" in text or _LENGTH.sub(b"", text) != shape:
+            break
+        batch.repeats[batch.file] = None
+        end = stop
     return end
 
 

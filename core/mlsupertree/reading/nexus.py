@@ -19,7 +19,7 @@ _TOKEN = re.compile(newick.QUOTED + rb"|[,=]|[^\s,=]+")
 _BOUNDARY = re.compile(rb"[;\[]|'(?<![^\s,=(]')(?:[^'\n]|'')*'")
 _TREE_NAME = re.compile(newick.QUOTED + rb"|[^=\[;\n]*")
 _SWALLOWED_TREE = re.compile(rb"\n[ \t]*[ur]?tree\s[^\n=]*=\s*\(", re.IGNORECASE)
-_MESQUITE_NOTE = re.compile(newick.QUOTED + rb"|<(\s*\w+\s*=[^<>()\[\]\n]*)>")
+_MESQUITE_NOTE = re.compile(newick.QUOTED + rb"|\[[^\[\]]*\]|<(\s*\w+\s*=[^<>()\[\]\n]*)>")
 _NUM_TAXA = re.compile(rb"ntax\s*=\s*([0-9]{1,9})", re.IGNORECASE)
 _MRBAYES_REPEAT = b"This tree contains information only on the topology"
 
@@ -64,7 +64,7 @@ class _Reader:
         batch = self.batch
         repeat = self.num_trees == 1 and batch.data.find(_MRBAYES_REPEAT, comments, offset) >= 0
         if repeat:
-            batch.repeats.append(batch.file)
+            batch.repeats[batch.file] = None
         return repeat
 
     def command(self, command: bytes, offset: int) -> int:

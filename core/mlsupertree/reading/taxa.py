@@ -33,6 +33,8 @@ def check_labels(batch: Batch) -> None:
             cause = "this is a network in extended Newick, and only trees can be read"
         elif label in batch.spaced and all(word in labels for word in label.split()):
             cause = "a comma is missing between two names, or one name needs quotes"
+        elif not label.isascii() and _garbled(label) in labels:
+            cause = "files in UTF-8 and Windows-1252 are joined. Give them one by one"
         else:
             continue
         batch.complain(batch.holder(batch.labels.index(label)).place, cause, excerpt(label))
@@ -52,6 +54,11 @@ def check_labels(batch: Batch) -> None:
             f"These names are tips in one place and follow a `)` in another, where they are "
             f"ignored as labels of a clade: {listed(inner)}. Is a comma missing before them?"
         )
+
+
+def _garbled(label: str) -> str:
+    """The name as it reads if its file is UTF-8 but taken for Windows-1252."""
+    return label.encode(errors="replace").decode("cp1252", "replace")
 
 
 def read_naming(
