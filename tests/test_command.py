@@ -158,3 +158,20 @@ def test_a_closed_pipe_costs_no_file_and_shows_no_traceback(tmp_path):
     os.close(writing)
     assert done.stderr == b""
     assert json.loads((tmp_path / "s.json").read_text())["num_taxa"] == 20
+
+
+def test_a_result_cannot_become_the_next_runs_input(run):
+    Path("trees").mkdir()
+    Path("trees/one.nwk").write_text("((a,b),(c,d));")
+    assert "next run" in run("infer", "trees", "-o", "trees/out.nwk").stderr
+    assert run("infer", "trees/one.nwk", "-o", "trees/out.nwk").exit_code == 0
+
+
+def test_messages_that_nobody_reads_do_not_cost_the_result(tmp_path):
+    reading, writing = os.pipe()
+    os.close(reading)
+    command = [*COMMAND, "infer", EXAMPLE, "-o", tmp_path / "out.nwk"]
+    status = subprocess.run(command, stderr=writing, check=False).returncode
+    os.close(writing)
+    assert status == 0
+    assert len(naive.leaves((tmp_path / "out.nwk").read_text())) == 20

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import logging
 import os
 import signal
@@ -34,7 +35,10 @@ def _say(message: str) -> None:
     # Names come from users' files, and must not carry escape codes to the terminal.
     if not message.isprintable():
         message = "".join(c if c.isprintable() or c in "\n\t" else repr(c)[1:-1] for c in message)
-    click.echo(("\r\x1b[K" if _on_terminal() else "") + message, err=True)
+    try:
+        click.echo(("\r\x1b[K" if _on_terminal() else "") + message, err=True)
+    except OSError:  # As after `2>&1 | head`. That must not cost the results.
+        sys.stderr = io.StringIO()
 
 
 @contextmanager

@@ -52,7 +52,7 @@ class Scene:
             branch[top[np.argmax(clade_sizes(tree)[top])]] = NULL
 
         weights = result.profile.weights
-        votes = result.verdicts.weights(weights / weights.max())[result.branch_nodes]
+        votes = result.verdicts.weights(weights / (weights.max() or 1))[result.branch_nodes]
         rivals = np.sort(votes[:, [Verdict.RIVAL_1, Verdict.RIVAL_2]])
         other = rivals[:, 0] + votes[:, Verdict.CONFLICTS]
         slices = np.column_stack(

@@ -54,7 +54,7 @@ def write_text(path: Destination, text: str | Iterable[str]) -> None:
 def check_destinations(
     outputs: Mapping[str, Destination], inputs: Iterable[Destination] = ()
 ) -> None:
-    """Refuses a path that cannot be written, or that would overwrite an input or another output.
+    """Refuses a path that cannot be written, is among the inputs, or is another output.
 
     `outputs` maps each option, as the user spelt it, to its path.
     """
@@ -74,6 +74,13 @@ def check_destinations(
             raise OutputError("output-is-input", message)
         if path != STANDARD_OUTPUT and not is_stream(path):
             _check_writable(path)
+            if (folder := _identity(os.path.dirname(os.path.abspath(path)))) in read:
+                raise OutputError(
+                    "output-among-inputs",
+                    f"{option} would write into the folder {os.fspath(read[folder])}, where the "
+                    "next run would take it for an input. Write elsewhere, or name the inputs "
+                    "with a pattern such as *.tre.",
+                )
 
 
 def _standard_output() -> object:
