@@ -168,9 +168,8 @@ def species_tree(
 
 def _in_coalescent_units(profile: Profile, options: SpeciesTreeOptions) -> bool:
     trees = profile.trees
-    has_lengths = trees.count((trees.length > 0) & (trees.parent != NULL))[
-        profile.weights > 0
-    ].any()
+    measured = trees.count((trees.length > 0) & (trees.parent != NULL))
+    has_lengths = measured[profile.weights > 0].any()
     if options["lengths"] == "input" and not has_lengths:
         raise InputError(
             "no-lengths",

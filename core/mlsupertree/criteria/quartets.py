@@ -20,7 +20,7 @@ from mlsupertree.errors import InputError
 from mlsupertree.joining import neighbour_joining
 from mlsupertree.kernels.characters import Sum
 from mlsupertree.kernels.criterion import Criterion
-from mlsupertree.kernels.genes import Genes
+from mlsupertree.kernels.genes import Genes, shape_hashes
 from mlsupertree.kernels.quartets import QuartetCriterion
 from mlsupertree.kernels.sector import Sector
 from mlsupertree.profile import Profile
@@ -30,6 +30,7 @@ from mlsupertree.tree import Tree
 WEIGHT_BITS = 24
 # With fewer genes than this for the average pair of taxa, many trees tie and distances mislead.
 SPARSE = 8
+MAX_GENE_WORDS = 64
 
 
 class Quartets(LocalObjective):
@@ -91,6 +92,19 @@ class Quartets(LocalObjective):
         return Parsimony(Profile(single, self.profile.weights, self.profile.names))
 
     @cached_property
+    def _held(self) -> NDArray[np.uint64]:
+        """Per taxon of a sparse profile, a bit for each of its genes. Genes may share one."""
+        genes = self.genes
+        words = min(-(-len(genes.resolved) // 64), MAX_GENE_WORDS) * (self._depth < SPARSE)
+        held = np.zeros((genes.num_taxa, words), np.uint64)
+        if words:
+            rank = np.argsort(np.argsort(shape_hashes(genes, 0))) % (64 * words)
+            bit = rank[np.searchsorted(genes.first, genes.tip_join, "right") - 1]
+            taxon = np.repeat(np.arange(genes.num_taxa), np.diff(genes.first_tip))
+            np.bitwise_or.at(held, (taxon, bit // 64), np.uint64(1) << (bit % 64).astype(np.uint64))
+        return held
+
+    @cached_property
     def _ranking(self) -> Ranking:
         """The quartets take the first layer, which the character kernel then leaves empty."""
         if self._depth >= SPARSE:
@@ -102,7 +116,7 @@ class Quartets(LocalObjective):
 
     def criterion(self) -> Criterion:
         scale, *breakers = self._ranking.strict
-        kernel = QuartetCriterion(self.genes, self._weights, self._grain, 3 * scale, len(self.taxa))
+        kernel = QuartetCriterion(self.genes, self._weights, self._grain, 3 * scale, self._held)
         if not breakers:
             return kernel
         ties = self._parsimony.splits.criterion(

@@ -19,6 +19,7 @@ from cython.cimports.mlsupertree.kernels.types import (
     Score,
     Word,
     Words,
+    WordTable,
     scramble,
 )
 
@@ -32,7 +33,11 @@ GENE_WORK = cython.declare(cython.int, 25)  # for each gene, and each place wher
 @cython.final
 @cython.cclass
 class QuartetCriterion(Criterion):
-    """A gene's answer counts `weight * scale` times for each whole `1 / grain` that it holds."""
+    """A gene's answer counts `weight * scale` times for each whole `1 / grain` that it holds.
+
+    `held` has a row of bits for each leaf, in which each of its genes sets one. They spare
+    questions that no gene can answer. Where every gene has most taxa, give it no columns.
+    """
 
     genes: Genes
     weights: ConstLongs
@@ -49,10 +54,12 @@ class QuartetCriterion(Criterion):
     right: Ints
     hashes: Words
     masks: Words
+    held: WordTable
     # Per depth of the walk: the latest part of U, and all of U.
     behind: Ints
     behind_hash: Words
     behind_mask: Words
+    behind_held: WordTable
     lifted: cython.int
 
     memo: Words
@@ -69,11 +76,14 @@ class QuartetCriterion(Criterion):
         weights: ConstLongs,
         grain: float,
         scale: Score,
-        capacity: int,
+        held: WordTable,
         memo: Words | None = None,
     ) -> None:
         self.genes, self.weights, self.grain, self.scale = genes, weights, grain, scale
-        self.capacity = self.num_leaves = capacity
+        self.capacity = self.num_leaves = held.shape[0]
+        capacity = int(self.capacity)
+        self.held = np.pad(held, ((0, 2 * capacity), (0, 0)))
+        self.behind_held = np.zeros_like(held)
         self.num_joins = len(genes.child)
         self.sector = Sector(genes)
         self.leaf_of = np.arange(genes.num_taxa, dtype=np.int32)
@@ -94,7 +104,8 @@ class QuartetCriterion(Criterion):
 
     def workspace(self, capacity: int) -> Criterion:
         shared = self.genes, self.weights, self.grain, self.scale
-        return QuartetCriterion(*shared, capacity, self.memo)
+        held = np.zeros((capacity, self.held.shape[1]), np.uint64)
+        return QuartetCriterion(*shared, held, self.memo)
 
     @cython.cfunc
     @cython.nogil
@@ -103,6 +114,8 @@ class QuartetCriterion(Criterion):
         self.left[into], self.right[into] = a, b
         self.hashes[into] = self.hashes[a] + self.hashes[b]
         self.masks[into] = self.masks[a] | self.masks[b]
+        for word in range(self.held.shape[1]):
+            self.held[into, word] = self.held[a, word] | self.held[b, word]
         return 0
 
     @cython.cfunc
@@ -126,6 +139,8 @@ class QuartetCriterion(Criterion):
         for i in range(count):
             whole.mark(slots[i], i)
             self.hashes[i] = whole.hashes[slots[i]]
+            for word in range(self.held.shape[1]):
+                self.held[i, word] = whole.held[slots[i], word]
         for i in range(self.leaf_of.shape[0]):
             self.leaf_of[i] = whole.label[whole.leaf_of[i]]
         self.num_leaves, self.painted = count, False
@@ -149,6 +164,24 @@ class QuartetCriterion(Criterion):
             self.behind_hash[depth - 1] if depth else 0
         )
         self.behind_mask[depth] = self.masks[behind] | (self.behind_mask[depth - 1] if depth else 0)
+        word: cython.int
+        promising: cython.int = 3
+        if self.held.shape[1]:
+            in_a: Word = 0
+            in_b: Word = 0
+            in_all: Word = 0
+            for word in range(self.held.shape[1]):
+                in_u = self.held[behind, word] | (self.behind_held[depth - 1, word] if depth else 0)
+                self.behind_held[depth, word] = in_u
+                with_a = self.held[self.lifted, word] & self.held[a, word]
+                with_b = self.held[self.lifted, word] & self.held[b, word]
+                in_a, in_b, in_all = in_a | with_a, in_b | with_b, in_all | (with_a & with_b & in_u)
+            promising = (in_a != 0) | (in_b != 0) << 1
+            self.work += 10 + 2 * self.held.shape[1]
+            if not in_all:
+                support[0] = support[1] = support[2] = 0
+                return promising
+
         # The lanes take the four sets in the order of their hashes, however they were asked for.
         s, u = self.hashes[self.lifted], self.behind_hash[depth]
         x, y = self.hashes[a], self.hashes[b]
@@ -160,7 +193,6 @@ class QuartetCriterion(Criterion):
 
         entry = cython.address(self.entry[0])
         stored = cython.address(self.memo[(key << 3) & (self.memo.shape[0] - 1)])
-        word: cython.int
         for word in range(8):
             entry[word] = stored[word]
         if entry[7] != _checksum(entry, key):
@@ -191,7 +223,7 @@ class QuartetCriterion(Criterion):
         support[0] = self.scale * _score(entry, (lane_s ^ lane_u) - 1)
         support[1] = self.scale * _score(entry, (lane_s ^ lane_a) - 1)
         support[2] = self.scale * _score(entry, (lane_s ^ lane_b) - 1)
-        return 3
+        return promising
 
     @cython.cfunc
     @cython.nogil
