@@ -73,7 +73,9 @@ def test_the_climb_finds_the_best_of_all_trees(seed):
 def test_the_screened_climb_leaves_no_better_nni(seed):
     rng = random.Random(seed)
     truth = random_tree(rng, names(20))
-    sources = random_sources(rng, names(20), 12, truth=truth, moves=4, polytomies=seed % 3 / 5)
+    sources = random_sources(
+        rng, names(20), 70 if seed > 3 else 12, truth=truth, moves=4, polytomies=seed % 3 / 5
+    )
     result = infer(newick(sources), exact_likelihood=True, threads=1)
     assert result.log_likelihood >= infer(newick(sources), threads=1).log_likelihood
     objective, topology = ExactLikelihood(result.profile, result.beta), Topology.of(result.topology)

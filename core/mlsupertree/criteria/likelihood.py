@@ -21,6 +21,9 @@ from mlsupertree.tree import NULL, Tree
 # The climb skips a move that loses more on conflicts than it could win back on shape, which is
 # taken to be so many log units for each input that it changes. This is a rule of thumb.
 SHAPE_ALLOWANCE = 0.7
+# Where many inputs decide a branch, a sample of them shows what shape can win, within a margin.
+SHAPE_SAMPLE = 24
+SHAPE_MARGIN = 0.05
 ALL_MOVES_UP_TO = 12  # taxa
 
 
@@ -109,12 +112,15 @@ class _AtFixedBeta(WholeTreeObjective):
         after[voting] = terms.logs(self.beta) / terms.weights
         return after
 
+    def terms_of(self, tree: Tree, chosen: NDArray[np.intp]) -> Terms:
+        profile = self.profile
+        return Terms.of(tree, profile.trees, chosen, profile.weights[chosen], self.tips[chosen])
+
     def promising(self, tree: Tree, inputs: NDArray[np.intp]) -> Terms | None:
         """The terms of the inputs that a move changed, unless their conflicts rule it out."""
         chosen = inputs[self.votes[inputs]]
-        weights = self.profile.weights[chosen]
-        terms = Terms.of(tree, self.profile.trees, chosen, weights, self.tips[chosen])
-        loss = 2 * self.beta * math.fsum(weights * (terms.conflicts - self.conflicts[chosen]))
+        terms = self.terms_of(tree, chosen)
+        loss = 2 * self.beta * math.fsum(terms.weights * (terms.conflicts - self.conflicts[chosen]))
         hopeless = loss > SHAPE_ALLOWANCE * len(chosen) and len(tree.taxa) > ALL_MOVES_UP_TO
         return None if hopeless else terms
 
@@ -129,6 +135,7 @@ class _Climber(InputClimber):
         self.radii = (ALL_MOVES_UP_TO,) if self.few else (1, 3)
         self._moved = False
         self._firm: dict[tuple[int, int], bool] = {}
+        self._loss: dict[tuple[int, int], float] = {}  # for each input that decides the branch
         self._settled = False
 
     def settle(self) -> None:
@@ -140,10 +147,11 @@ class _Climber(InputClimber):
             self.terms = self.fixed.terms.copy()
         self.arrive(Topology.of(tree))
         self._moved, self._settled = False, True
-        self._firm = {} if self.few else dict.fromkeys(self._firm_branches(tree), True)
+        if not self.few and self.fixed.beta < math.inf:
+            self._judge_branches(tree)
 
-    def _firm_branches(self, tree: Tree) -> Iterable[tuple[int, int]]:
-        """Those that neither NNI can improve, even if every polytomy takes its side."""
+    def _judge_branches(self, tree: Tree) -> None:
+        """Finds the least that an NNI loses on conflicts, if every polytomy takes its side."""
         fixed = self.fixed
         trees, weights = fixed.profile.trees, fixed.profile.weights
         judged = verdicts(tree, trees)
@@ -152,11 +160,12 @@ class _Climber(InputClimber):
         open_minded = judged.weights(weights * unresolved)[:, Verdict.CONFLICTS]
         rival = totals[:, [Verdict.RIVAL_1, Verdict.RIVAL_2]].max(axis=1) + open_minded
         voters = judged.weights(fixed.votes.astype(np.float64)).sum(axis=1)
-        with np.errstate(invalid="ignore"):
-            loss = 2 * fixed.beta * (totals[:, Verdict.AGREES] - rival)
-        nodes, number = np.flatnonzero(loss > SHAPE_ALLOWANCE * voters), node_numbers(tree)
+        loss = 2 * fixed.beta * (totals[:, Verdict.AGREES] - rival)
+        nodes, number = np.flatnonzero(loss > 0), node_numbers(tree)
         # A child has a lower number than its parent.
-        return zip(number[nodes].tolist(), number[tree.parent[nodes]].tolist(), strict=True)
+        branches = zip(number[nodes].tolist(), number[tree.parent[nodes]].tolist(), strict=True)
+        self._loss = dict(zip(branches, (loss[nodes] / voters[nodes]).tolist(), strict=True))
+        self._firm = {key: True for key, each in self._loss.items() if each > SHAPE_ALLOWANCE}
 
     def moves(self, joint: int, subtree: int, radius: int) -> Iterable[Move]:
         if not 0 < self.fixed.beta < math.inf:  # Every tree is as good, or none is better.
@@ -165,23 +174,35 @@ class _Climber(InputClimber):
             crossed = [(min(ends), max(ends)) for ends in pairwise((joint, *move.path[:-1]))]
             if any(self._firm.get(branch) for branch in crossed):
                 continue
-            if self.few or len(crossed) == 1 or not any(map(self._proves_firm, crossed)):
+            # For one NNI, a proof is worth its cost only where a sample can give it.
+            unproved = self.few or (len(crossed) == 1 and crossed[0] not in self._loss)
+            if unproved or not any(map(self._proves_firm, crossed)):
                 yield move
 
     def _proves_firm(self, branch: tuple[int, int]) -> bool:
-        """Whether both NNIs are hopeless. Polytomies hide that from the inputs' verdicts."""
+        """Whether both NNIs are hopeless, by a closer look than the inputs' verdicts give."""
         if branch not in self._firm:
             one, other = branch
-            subtree = next(node for node in self.topology.links[one] if node != other)
-            swaps = (
-                Move(one, subtree, (other, end)) for end in self.topology.links[other] if end != one
-            )
-            self._firm[branch] = all(
-                len(inputs := self.changed_inputs(swap))
-                and self.fixed.promising(self.topology.moved(swap).tree(), inputs) is None
-                for swap in swaps
-            )
+            links = self.topology.links
+            subtree = next(node for node in links[one] if node != other)
+            swaps = (Move(one, subtree, (other, end)) for end in links[other] if end != one)
+            self._firm[branch] = all(self._hopeless(move, branch) for move in swaps)
         return self._firm[branch]
+
+    def _hopeless(self, move: Move, branch: tuple[int, int]) -> bool:
+        if not len(inputs := self.changed_inputs(move)):
+            return False
+        tree, fixed = self.topology.moved(move).tree(), self.fixed
+        voters = inputs[fixed.votes[inputs]]
+        if branch in self._loss and len(voters) > 2 * SHAPE_SAMPLE:
+            ranked = voters[np.argsort(self.terms[voters], kind="stable")]
+            sample = ranked[:: len(ranked) // SHAPE_SAMPLE].copy()
+            terms = fixed.terms_of(tree, sample)
+            clashes = 2 * fixed.beta * (terms.conflicts - fixed.conflicts[sample])
+            gains = terms.logs(fixed.beta) + terms.weights * (clashes - self.terms[sample])
+            if self._loss[branch] > gains.mean() + gains.std() + SHAPE_MARGIN:
+                return True
+        return fixed.promising(tree, inputs) is None
 
     def attempt(self, move: Move) -> bool:
         if not super().attempt(move):
