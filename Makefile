@@ -6,7 +6,7 @@ WHEEL := build/wheel/built
 SOURCES := setup.cfg setup.py pyproject.toml \
 	$(shell find core $(wildcard plugin/q2_mlsupertree) -type f ! -name '*.so' ! -name '*.pyc' ! -path '*.egg-info/*')
 
-.PHONY: demo test test-qiime2 lint benchmark clean
+.PHONY: demo test test-galaxy test-qiime2 lint benchmark clean
 
 demo: $(VENV)/installed
 	mkdir -p build/demo
@@ -21,6 +21,10 @@ test: $(CHECKED)/installed
 # Builds two real QIIME 2 environments, or finds them cached. See docs/qiime2.md.
 test-qiime2: $(WHEEL)
 	PYTHON=$(PYTHON) plugin/scripts/test.sh $(<D)/*.whl $(ARGS)
+
+# Lints the Galaxy tools and workflows, and tests them on a real server on loopback.
+test-galaxy: $(VENV)/installed
+	PYTHON=$(PYTHON) galaxy_tools/scripts/test.sh $(VENV)/bin/mlsupertree
 
 lint: $(CHECKED)/installed
 	$(CHECKED)/bin/ruff check

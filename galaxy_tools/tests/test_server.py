@@ -1,0 +1,164 @@
+"""What the tools' own tests cannot express, on a real server."""
+
+import csv
+import io
+import json
+import subprocess
+import zipfile
+from pathlib import Path
+
+import pytest
+import yaml
+
+PROJECT = Path(__file__).parents[2]
+TREES = (PROJECT / "test-data/inputs/base.nwk").read_text().splitlines()
+WORKFLOWS = sorted((PROJECT / "galaxy_tools/workflows").glob("*.gxwf.yml"))
+AWKWARD = [
+    'Smith\'s "best" tree',
+    "$(echo x) `echo y` $HOME; a & b",
+    "../COI/16S",
+    "# 3, Müller et.al",
+    "--help <b> #end for \\",
+]
+
+
+@pytest.fixture
+def command(state):
+    def run(*arguments):
+        line = [state / "bin/mlsupertree", *map(str, arguments)]
+        return subprocess.run(line, stdout=subprocess.PIPE, check=True).stdout
+
+    return run
+
+
+@pytest.fixture
+def noisy(command, tmp_path):
+    """Trees with so little signal that the seed decides the supertree."""
+    path = tmp_path / "noisy.nwk"
+    command("simulate", "--taxa", 60, "--count", 8, "--missing", 0.5, "--scale", 0.05, "-o", path)
+    return path
+
+
+def rows(table):
+    return list(csv.DictReader(io.StringIO(table.decode()), delimiter="\t"))
+
+
+@pytest.mark.parametrize("name", ["infer", "species-tree"])
+def test_a_tool_gives_the_commands_tree(history, command, noisy, name):
+    trees = history.upload(("noisy.nwk", noisy.read_text()))
+    inputs = {"trees": trees, "search|seed": 7, "extras": ["summary"]}
+    job = history.run(name.replace("-", "_"), inputs)
+    expected = command(name, noisy, "--seed", 7, "--threads", 1)
+    assert history.output(job) == expected
+    assert expected != command("infer", noisy, "--seed", 8)
+    assert json.loads(history.output(job, "summary"))["parameters"]["threads"] == 2  # the slots
+
+
+@pytest.mark.parametrize("given_as", ["datasets", "collection"])
+def test_names_are_plain_text(history, given_as):
+    table = io.StringIO()
+    csv.writer(table, delimiter="\t", quoting=csv.QUOTE_ALL).writerows(
+        zip(AWKWARD, range(1, 6), strict=True)
+    )
+    names = AWKWARD if given_as == "datasets" else "abcde"
+    *trees, weights = history.upload(*zip(names, TREES, strict=True), ("w", table.getvalue()))
+    if given_as == "collection":
+        trees = history.collect(dict(zip(AWKWARD, trees, strict=True)))
+    job = history.run("infer", {"trees": trees, "reading|weights": weights, "extras": ["sources"]})
+    # An apostrophe keeps a spreadsheet from taking the last name for a formula.
+    found = {r["tree"].removeprefix("'"): r["weight"] for r in rows(history.output(job, "sources"))}
+    assert found == dict(zip(AWKWARD, "12345", strict=True))
+
+
+def test_text_fields_are_plain_text(history):
+    taxon = '../it\'s "é" $(echo x) `y` $HOME; \\'
+    label = "'" + taxon.replace("'", "''") + "'"
+    trees = history.upload(("trees", "\n".join(TREES).replace("Hurvin_longa", label)))
+    pattern = "^(.*?)(?:' \"\\$\\(x\\) ../)?$"
+    inputs = {"rooting|outgroup": taxon, "reading|taxon_pattern": pattern, "extras": ["summary"]}
+    job = history.run("infer", {"trees": trees, **inputs})
+    parameters = json.loads(history.output(job, "summary"))["parameters"]
+    assert (parameters["outgroup"], parameters["taxon_pattern"]) == ([taxon], pattern)
+    assert history.output(job).decode().startswith(f"({label},")
+
+
+def test_the_names_of_rival_trees_are_plain_text(history):
+    names = [*AWKWARD[:3], AWKWARD[0]]
+    trees, *rivals = history.upload(("t", "\n".join(TREES)), *((name, TREES[0]) for name in names))
+    job = history.run("compare", {"trees": [trees], "candidates": {"values": rivals}})
+    # These pass through file names, which hold no slash and do not repeat.
+    expected = {*AWKWARD[:2], "_COI_16S", f"{AWKWARD[0]} (dataset 4)"}
+    assert {row["tree"] for row in rows(history.output(job))} == expected
+
+
+def test_a_refusal_is_in_view_and_names_the_element(history):
+    good, bad = history.upload(("a", TREES[0]), ("b", "((a,b),(c,));"))
+    job = history.run("infer", {"trees": history.collect({"good": good, AWKWARD[0]: bad})})
+    dataset = history.get(f"datasets/{job['outputs']['output']['id']}").json()
+    assert (job["state"], dataset["state"]) == ("error", "error")
+    assert f"{AWKWARD[0]}, line 1: a tip has no name" in dataset["misc_info"]
+
+
+def test_five_thousand_elements_stay_off_the_command_line(history):
+    datasets = history.upload(*zip("abcde", TREES, strict=True))
+    names = [f"orthogroup {index:04} with a long identifier" for index in range(5000)]
+    trees = history.collect(dict(zip(names, datasets * 1000, strict=True)))
+    job = history.run("infer", {"trees": trees, "extras": ["sources"]})
+    assert [row["tree"] for row in rows(history.output(job, "sources"))] == names
+    assert len(job["command_line"]) < 1000
+
+
+def test_an_exported_invocation_is_enough_to_repeat_it(history, noisy):
+    def invoke(workflow, seed, trees):
+        inputs = {"Source trees": trees, "Seed": seed}
+        path = (
+            "invocations/"
+            + history.post(
+                f"workflows/{workflow}/invocations",
+                history_id=history.id,
+                inputs=inputs,
+                inputs_by="name",
+            )["id"]
+        )
+        history.wait(lambda: history.get(path).json()["state"] not in ("new", "ready"))
+        invocation = history.get(path).json()
+        for step in invocation["steps"]:
+            assert not step["job_id"] or history.finished(step["job_id"])["state"] == "ok"
+        return path, history.content(invocation["outputs"]["Supertree"])
+
+    def load(workflow):
+        return history.post("workflows/upload", workflow=workflow)["id"]
+
+    text = (PROJECT / "galaxy_tools/workflows/supertree.gxwf.yml").read_text()
+    (dataset,) = history.upload(("studies", noisy.read_text()))
+    path, tree = invoke(load(yaml.safe_load(text)), 4242, history.collect({"studies": dataset}))
+
+    export = history.post(f"{path}/prepare_store_download", model_store_format="rocrate.zip")
+    download = f"short_term_storage/{export['storage_request_id']}"
+    history.wait(lambda: history.get(f"{download}/ready").json())
+    crate = zipfile.ZipFile(io.BytesIO(history.get(download).content))
+    graph = json.loads(crate.read("ro-crate-metadata.json"))["@graph"]
+    (seed,) = [e["value"] for e in graph if e["@type"] == "PropertyValue" and e["name"] == "Seed"]
+    jobs = {job["tool_id"]: job for job in json.loads(crate.read("jobs_attrs.txt"))}
+    infer = jobs["mlsupertree_infer"]
+    assert f"tool_version: {infer['tool_version']}\n" in text
+    assert int(seed) == int(infer["params"]["search"]["seed"]) == 4242
+    assert infer["params"]["objective"]["distance"]["metric"] == "rf"
+
+    # The second run takes its workflow, its seed and its input from the crate.
+    files = {name: crate.read(name) for name in crate.namelist()}
+    assert tree in files.values()
+    (workflow,) = [data for name, data in files.items() if name.endswith(".ga")]
+    stored = next(data for name, data in files.items() if name.startswith("datasets/studies"))
+    (dataset,) = history.upload(("studies", stored.decode()))
+    trees = history.collect({"studies": dataset})
+    assert invoke(load(json.loads(workflow)), int(seed), trees)[1] == tree
+
+
+@pytest.mark.parametrize("path", WORKFLOWS, ids=lambda path: path.name)
+def test_a_workflow_opens_without_complaint(history, path):
+    """Galaxy complains of any parameter that a step leaves unset."""
+    workflow = history.post("workflows/upload", workflow=yaml.safe_load(path.read_text()))
+    opened = history.get(f"workflows/{workflow['id']}/download?style=editor").json()
+    assert opened["upgrade_messages"] == {}
+    assert not any(step["errors"] for step in opened["steps"].values())

@@ -1,0 +1,142 @@
+<tool id="mlsupertree_check" name="mlsupertree check" version="@TOOL_VERSION@+galaxy@VERSION_SUFFIX@" profile="@PROFILE@" license="BSD-3-Clause">
+    <description>the overlap and the names of trees before a search</description>
+    <macros>
+        <import>macros.xml</import>
+    </macros>
+    <expand macro="requirements">
+        <edam_operation>operation_2428</edam_operation>
+    </expand>
+    <command detect_errors="exit_code"><![CDATA[
+@PREPARE@
+@LINK_READING@
+mlsupertree check
+@READING@
+$rooted
+--seed $advanced.seed
+--output output.nhx
+#if 'taxa' in $wanted
+    --taxa taxa.tsv
+#end if
+#if 'sources' in $wanted
+    --sources sources.tsv
+#end if
+#if 'similar_names' in $wanted
+    --similar-names similar_names.tsv
+#end if
+#if 'overlap' in $wanted
+    --overlap overlap.tsv
+#end if
+#if 'report' in $wanted
+    --report report.html
+#end if
+@SUMMARY@
+@COLUMN_NAMES@
+    ]]></command>
+    <expand macro="manifest" datasets="trees"/>
+    <inputs>
+        <expand macro="trees"/>
+        <expand macro="rooted"/>
+        <expand macro="reading"/>
+        <section name="advanced" title="Coverage">
+            <expand macro="coverage_seed"/>
+        </section>
+        <expand macro="extras">
+            <option value="taxa" selected="true">Table of taxa (--taxa)</option>
+            <option value="sources" selected="true">Table of input trees (--sources)</option>
+            <option value="similar_names" selected="true">Table of names that may be one taxon (--similar-names)</option>
+            <option value="overlap">Table of the taxa that each pair of trees shares (--overlap)</option>
+            <option value="report">Report, in HTML (--report)</option>
+        </expand>
+    </inputs>
+    <outputs>
+        <data name="output" format="nhx" from_work_dir="output.nhx" label="${tool.name} on ${on_string}: cleaned trees"/>
+        <expand macro="extra_table" name="taxa" label="taxa"/>
+        <expand macro="extra_table" name="sources" label="input trees"/>
+        <expand macro="extra_table" name="similar_names" label="similar names"/>
+        <expand macro="extra_table" name="overlap" label="overlap"/>
+        <expand macro="extra" name="report" format="html" suffix="html" label="report"/>
+        <expand macro="summary"/>
+    </outputs>
+    <tests>
+        <!-- A misspelt name is found -->
+        <test expect_num_outputs="5">
+            <param name="trees" value="inputs/synonyms.nwk" ftype="txt"/>
+            <expand macro="assert_output" name="output" ftype="nhx">
+                <has_n_lines n="5"/>
+            </expand>
+            <expand macro="assert_output" name="taxa" ftype="tabular">
+                <has_line_matching expression="Belmix_minor\t5\t1\t.*"/>
+            </expand>
+            <expand macro="assert_output" name="sources" ftype="tabular">
+                <has_line_matching expression="synonyms_1\t8\t.*"/>
+            </expand>
+            <expand macro="assert_output" name="similar_names" ftype="tabular">
+                <has_line_matching expression="Corvel_rubr\tCorvel_rubra\t.*"/>
+            </expand>
+            <expand macro="assert_output" name="summary" ftype="json">
+                <has_json_property_with_value property="num_taxa" value="11"/>
+            </expand>
+        </test>
+        <!-- and mended -->
+        <test expect_num_outputs="3">
+            <param name="trees" value="inputs/synonyms.nwk" ftype="txt"/>
+            <section name="reading">
+                <param name="rename" value="inputs/side/synonyms_stk.txt" ftype="txt"/>
+                <param name="taxon_pattern" value="^([^_ ]+)[_ ][a-z]+$"/>
+                <param name="multi_copy" value="true"/>
+            </section>
+            <param name="extras" value="overlap,report"/>
+            <expand macro="assert_output" name="output" ftype="nhx">
+                <has_text text="Avora," n="4"/>
+                <not_has_text text="MRP"/>
+            </expand>
+            <expand macro="assert_output" name="overlap" ftype="tabular">
+                <has_line_matching expression="synonyms_1\tsynonyms_2\t7.*"/>
+            </expand>
+            <expand macro="assert_output" name="report" ftype="html">
+                <has_text text="synonyms_5"/>
+            </expand>
+        </test>
+        <!-- A warning does not fail the job -->
+        <test expect_num_outputs="2">
+            <param name="trees" value="inputs/bad/disjoint.nwk" ftype="txt"/>
+            <section name="advanced">
+                <param name="seed" value="3"/>
+            </section>
+            <param name="extras" value="summary"/>
+            <expand macro="assert_output" name="output" ftype="nhx">
+                <has_text text="Avora_prima"/>
+            </expand>
+            <expand macro="assert_output" name="summary" ftype="json">
+                <has_json_property_with_value property="num_groups" value="2"/>
+                <has_json_property_with_value property="seed" value="3"/>
+            </expand>
+            <assert_stderr>
+                <has_text text="Warning: "/>
+            </assert_stderr>
+        </test>
+    </tests>
+    <help><![CDATA[
+**What it does**
+
+Tells whether a set of trees overlaps enough to give one tree, finds names that may be one taxon, and
+writes the trees as a search would read them. Run it first on trees from several studies.
+
+@HELP_TOOLS@
+
+@HELP_INPUTS@
+
+**Reading the result**
+
+- **Summary.** If ``num_groups`` is more than 1, the trees fall into groups that nothing joins, and a
+  search will refuse them. Coverage is the share of quartets of taxa that some tree holds. Where it is
+  low, many supertrees may fit equally well.
+- **Taxa.** A taxon with an ``only_tree`` hangs on that one tree, and nothing tests its place.
+- **Input trees.** Each one's overlap with the rest, and any earlier tree that it repeats.
+- **Similar names.** Pairs that differ by case, a Latin ending, one letter or a suffix. Keep the rows
+  that are true errors, and give them to any tool of the suite as the taxa to rename.
+- **Cleaned trees.** They are renamed, mapped and collapsed as you asked, and carry their weights.
+  They have no names: line *n* is row *n* of the table of input trees.
+    ]]></help>
+    <expand macro="citations"/>
+</tool>

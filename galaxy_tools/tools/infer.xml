@@ -1,0 +1,243 @@
+<tool id="mlsupertree_infer" name="mlsupertree infer" version="@TOOL_VERSION@+galaxy@VERSION_SUFFIX@" profile="@PROFILE@" license="BSD-3-Clause">
+    <description>a maximum-likelihood or MRP supertree of overlapping trees</description>
+    <macros>
+        <import>macros.xml</import>
+    </macros>
+    <expand macro="requirements">
+        <edam_operation>operation_0323</edam_operation>
+    </expand>
+    <command detect_errors="exit_code"><![CDATA[
+@PREPARE@
+@LINK_READING@
+@LINK_STUDY@
+mlsupertree infer
+@READING@
+@CRITERIA@
+#if $metric == 'rf'
+    $objective.distance.exact_likelihood
+#end if
+@ROOTING@
+@STUDY@
+--consensus-method $uncertainty.consensus_method
+@TREE_OUTPUTS@
+@EXTENDED_TREES@
+@COLUMN_NAMES@
+    ]]></command>
+    <expand macro="manifest" datasets="trees"/>
+    <inputs>
+        <expand macro="trees"/>
+        <expand macro="criteria">
+            <expand macro="exact_likelihood"/>
+        </expand>
+        <expand macro="rooting"/>
+        <expand macro="reading"/>
+        <expand macro="study">
+            <expand macro="consensus_method"/>
+        </expand>
+        <expand macro="tree_extras">
+            <expand macro="study_extras"/>
+            <expand macro="extended_trees_option"/>
+        </expand>
+    </inputs>
+    <outputs>
+        <expand macro="tree_outputs" label="supertree"/>
+        <expand macro="study_outputs"/>
+        <expand macro="extended_trees"/>
+    </outputs>
+    <tests>
+        <!-- The defaults, on an upload that Galaxy typed as text -->
+        <test expect_num_outputs="5">
+            <param name="trees" value="inputs/base.nwk" ftype="txt"/>
+            <expand macro="assert_output" name="output" ftype="nhx">
+                <has_text text="(Avora_prima,Belmix_minor,(Corvel_rubra,(Dunmar_alba,"/>
+                <has_n_lines n="1"/>
+            </expand>
+            <expand macro="assert_png" name="plot"/>
+            <expand macro="assert_output" name="branches" ftype="tabular">
+                <has_n_lines n="6"/>
+                <has_text text="gCF"/>
+            </expand>
+            <output name="sources" ftype="tabular">
+                <metadata name="column_names" value="tree,taxa,splits,weight,score,rf_distance,contradicted,contradicted_share,rank"/>
+                <assert_contents>
+                    <has_line_matching expression="base_1\t8\t5\t1\t2\t2\t.*"/>
+                </assert_contents>
+            </output>
+            <expand macro="assert_output" name="summary" ftype="json">
+                <has_json_property_with_value property="score" value="4.0"/>
+            </expand>
+        </test>
+        <!-- Several datasets, weighted by name; MRP; the other outputs -->
+        <test expect_num_outputs="5">
+            <expand macro="loci"/>
+            <conditional name="objective">
+                <param name="criterion" value="mrp"/>
+            </conditional>
+            <section name="rooting">
+                <param name="outgroup" value="Golpa parva,Hurvin_longa"/>
+            </section>
+            <section name="reading">
+                <param name="weights" value="wrappers/locus_weights.tsv" ftype="tabular"/>
+            </section>
+            <param name="extras" value="plot,sources,votes,report"/>
+            <param name="plot_format" value="svg"/>
+            <expand macro="assert_output" name="output" ftype="nhx">
+                <has_text text="(Avora_prima,Corvel_rubra)"/>
+                <has_text_matching expression=",\(Golpa_parva,Hurvin_longa\)1\);"/>
+            </expand>
+            <expand macro="assert_output" name="plot" ftype="svg">
+                <has_text text="Avora prima"/>
+            </expand>
+            <expand macro="assert_output" name="sources" ftype="tabular">
+                <has_line_matching expression="locus1.treefile\t8\t5\t5\t.*"/>
+            </expand>
+            <expand macro="assert_output" name="votes" ftype="tabular">
+                <has_text_matching expression="\tlocus2.treefile\trival"/>
+            </expand>
+            <expand macro="assert_output" name="report" ftype="html">
+                <has_text text="locus5.treefile"/>
+            </expand>
+        </test>
+        <!-- SPR, with every option of the search -->
+        <test expect_num_outputs="4">
+            <param name="trees" value="inputs/iqtree_ufboot.treefile" ftype="nhx"/>
+            <conditional name="objective">
+                <param name="criterion" value="ml"/>
+                <conditional name="distance">
+                    <param name="metric" value="spr"/>
+                    <param name="distance_effort" value="50000"/>
+                </conditional>
+            </conditional>
+            <section name="rooting">
+                <param name="midpoint" value="true"/>
+            </section>
+            <section name="search">
+                <param name="seed" value="7"/>
+                <param name="effort" value="2"/>
+                <param name="time_limit" value="600"/>
+                <param name="start" value="wrappers/second_best.nwk" ftype="newick"/>
+                <param name="constraint" value="wrappers/constraint.nwk" ftype="txt"/>
+            </section>
+            <param name="extras" value="phylogram,extended_trees,summary"/>
+            <expand macro="assert_output" name="output" ftype="nhx">
+                <has_text_matching expression="\(Avora_prima:[0-9.]+,Corvel_rubra:"/>
+            </expand>
+            <expand macro="assert_png" name="phylogram"/>
+            <expand macro="assert_output" name="extended_trees" ftype="nhx">
+                <has_text text="Hurvin_longa" n="5"/>
+            </expand>
+            <expand macro="assert_output" name="summary" ftype="json">
+                <has_json_property_with_text property="moves" text="spr"/>
+                <has_json_property_with_value property="distance_effort" value="50000"/>
+                <has_json_property_with_value property="seed" value="7"/>
+                <has_json_property_with_value property="effort" value="2.0"/>
+                <has_json_property_with_value property="time_limit" value="600.0"/>
+                <has_json_property_with_text property="start" text="start"/>
+                <has_json_property_with_value property="rooted" value="true"/>
+            </expand>
+        </test>
+        <!-- The shape of the tree decides: the median has three cherries, the likeliest tree two -->
+        <test expect_num_outputs="2">
+            <param name="trees" value="wrappers/shapes.nwk" ftype="txt"/>
+            <conditional name="objective">
+                <param name="criterion" value="ml"/>
+                <conditional name="distance">
+                    <param name="metric" value="rf"/>
+                    <param name="beta" value="0.5"/>
+                    <param name="exact_likelihood" value="true"/>
+                </conditional>
+            </conditional>
+            <param name="extras" value="summary"/>
+            <expand macro="assert_output" name="output" ftype="nhx">
+                <has_text text="(a,b,(c,(d,(e,f)"/>
+            </expand>
+            <expand macro="assert_output" name="summary" ftype="json">
+                <has_text_matching expression="&quot;log_likelihood&quot;: -59\.6453"/>
+            </expand>
+        </test>
+        <!-- Ties and the bootstrap: nothing tells in what order x and y branch off -->
+        <test expect_num_outputs="6">
+            <param name="trees" value="wrappers/ties.nwk" ftype="txt"/>
+            <section name="uncertainty">
+                <param name="bootstrap" value="7"/>
+                <param name="bootstrap_effort" value="0.5"/>
+                <param name="ties" value="true"/>
+                <param name="max_ties" value="2"/>
+                <param name="consensus_method" value="majority-minus"/>
+            </section>
+            <section name="search">
+                <param name="runs" value="2"/>
+            </section>
+            <param name="extras" value="tied_trees,consensus,unstable,replicates,summary"/>
+            <expand macro="assert_output" name="output" ftype="nhx">
+                <has_text text="(c,d)1"/>
+            </expand>
+            <expand macro="assert_output" name="tied_trees" ftype="nhx">
+                <has_n_lines n="2"/>
+            </expand>
+            <expand macro="assert_output" name="consensus" ftype="nhx">
+                <has_text text=",x,y)"/>
+            </expand>
+            <expand macro="assert_output" name="unstable" ftype="tabular">
+                <has_line_matching expression="[xy]\t1\t1"/>
+            </expand>
+            <expand macro="assert_output" name="replicates" ftype="nhx">
+                <has_n_lines n="7"/>
+            </expand>
+            <expand macro="assert_output" name="summary" ftype="json">
+                <has_json_property_with_text property="consensus_method" text="majority-minus"/>
+                <has_json_property_with_value property="bootstrap_effort" value="0.5"/>
+                <has_json_property_with_value property="runs" value="2"/>
+            </expand>
+        </test>
+        <!-- A bad input fails the job with its name, its line and the cause -->
+        <test expect_failure="true" expect_exit_code="1">
+            <param name="trees" value="inputs/bad/empty_tip.nwk" ftype="txt"/>
+            <expand macro="assert_refusal" text="empty_tip.nwk, line 2: a tip has no name"/>
+        </test>
+    </tests>
+    <help><![CDATA[
+**What it does**
+
+Combines trees on overlapping sets of taxa into one supertree, with support on every branch, and with
+branch lengths if the inputs have some.
+
+@HELP_TOOLS@
+
+**Which criterion?**
+
+ml with rf (the default)
+    The tree with the least summed Robinson-Foulds distance to the inputs. It is the
+    maximum-likelihood supertree of Steel and Rodrigo, but for a small term that depends on the
+    tree's shape, which *Maximise the exact likelihood* adds. Start here.
+ml with quartet or triplet
+    Less upset by a few wandering taxa. Triplets take the inputs as rooted.
+ml with spr or tbr
+    For horizontal transfer, where a clade costs one move however far it goes. These and nni are
+    slow on large trees that disagree much, and their score may be an upper bound.
+mrp
+    Parsimony on the inputs' splits, as most published supertrees use. It can converge on a wrong
+    tree when the inputs are very noisy.
+mrl
+    Two-state likelihood on the same splits. It is slower.
+
+@HELP_INPUTS@
+
+**Reading the result**
+
+- **Supertree.** A branch's label runs from 0 to 1: among the inputs that can decide the branch, it
+  is the share that has it. The tree is fully resolved even where the inputs are silent. Such
+  branches have support 0, and are no finding.
+@HELP_TREE_OUTPUTS@
+
+@HELP_STUDY@
+    ]]></help>
+    <expand macro="citations">
+        <citation type="doi">10.1109/TCBB.2009.32</citation>
+        <citation type="doi">10.1016/0025-5564(81)90043-2</citation>
+        <citation type="doi">10.1016/1055-7903(92)90035-F</citation>
+        <citation type="doi">10.1186/1748-7188-7-3</citation>
+        <citation type="doi">10.1093/sysbio/syu023</citation>
+        <citation type="doi">10.1093/molbev/msaa106</citation>
+    </expand>
+</tool>
