@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mlsupertree.errors import OptionError, counted, listed
+from mlsupertree.notes import Notes
 from q2_mlsupertree.formats import SilentNotes
 
 if TYPE_CHECKING:
@@ -20,7 +21,10 @@ def members(folder: object) -> list["Stored"]:
     from mlsupertree.reading.files import expand
     from mlsupertree.reading.inputs import Stored
 
-    return [Stored(path, path.name) for path in expand(str(folder), SilentNotes())]
+    paths = expand(str(folder), SilentNotes())
+    if skipped := sorted(path.name for path in {*Path(str(folder)).iterdir()} - {*paths}):
+        Notes().warn(f"Hidden files and backups are skipped: {listed(skipped)}.")
+    return [Stored(path, path.name) for path in paths]
 
 
 def one_tree(file: object) -> "Stored":
@@ -59,16 +63,26 @@ def checked_names(names: Sequence[str] | None, count: int, noun: str) -> list[st
 def reading(trees: list["Stored"], options: dict[str, Any]) -> dict[str, Any]:
     """The options, with `drop` as renames and without the weights of trees that are not here."""
     from mlsupertree.reading.inputs import gather, tree_names
-    from mlsupertree.reading.names import name_key
+    from mlsupertree.reading.names import Naming, compiled_pattern, name_key
 
     options = dict(options)
-    if dropped := options.pop("drop"):
-        options["rename"] = {**(options["rename"] or {}), **dict.fromkeys(dropped, "")}
-    if weights := options["weights"]:
-        # Metadata may describe more than one artifact holds.
-        here = set(map(name_key, tree_names(gather(trees, SilentNotes(), "weighted").entries)))
-        if here <= set(map(name_key, weights)):
-            options["weights"] = {key: w for key, w in weights.items() if name_key(key) in here}
+    dropped, weights = options.pop("drop"), options["weights"]
+    if not dropped and not weights:
+        return options
+    batch = gather(trees, SilentNotes(), "trees")
+    if dropped:
+        rename, species = options["rename"] or {}, options["map"] or {}
+        names = [*batch.labels, *rename.values(), *species.values()]
+        if pattern := compiled_pattern(options["taxon_pattern"]):
+            names += [Naming(pattern=pattern).cut(name) or "" for name in names]
+        known = set(map(name_key, names))
+        if unknown := [name for name in dropped if name_key(name) not in known]:
+            raise OptionError("unknown-taxon", f"`drop` names what no tree has: {listed(unknown)}.")
+        options["rename"] = {**rename, **dict.fromkeys(dropped, "")}
+    # Metadata may describe more than one artifact holds.
+    here = set(map(name_key, tree_names(batch.entries)))
+    if weights and here <= set(map(name_key, weights)):
+        options["weights"] = {key: w for key, w in weights.items() if name_key(key) in here}
     return options
 
 

@@ -26,7 +26,9 @@ from q2_mlsupertree.formats import (
 )
 
 # These hold names, and 007 is not 7.
-_NAME_COLUMNS = re.compile(r"tree|taxon(_.)?|clade|alignment|candidate|similar_to|.*_tree|.*_as")
+_NAME_COLUMNS = re.compile(
+    r"(only_)?tree|taxon(_.)?|clade|alignment|similar_to|identical_to|same_topology_as"
+)
 _DISARMED = r"^'(?=\s*[=+\-@])"
 
 
@@ -92,7 +94,9 @@ def table_to_frame(file: SupertreeTableV1Format) -> pd.DataFrame:
         na_values=[""],
         low_memory=False,
     )
-    return frame.replace(_DISARMED, "", regex=True)
+    for name in frame.select_dtypes(exclude=["number", "bool"]).columns:
+        frame[name] = frame[name].str.replace(_DISARMED, "", regex=True)
+    return frame
 
 
 def table_to_metadata(file: SupertreeTableV1Format) -> Metadata:

@@ -148,6 +148,14 @@ def test_species_and_new_names_come_from_metadata():
     assert text(found.tree) == "(A,'B_new',((C,D)1,E)1);\n"
 
 
+def test_drop_takes_labels_or_taxa_and_refuses_other_names():
+    trees = tree_set("((a_1,b_1),(c_1,d_1),(e_1,f_1));")
+    found = run("infer", trees, taxon_pattern="(.)_", drop=["e", "f_1"])
+    assert text(found.tree) == "(a,b,(c,d)1);\n"
+    with pytest.raises(OptionError, match="no tree has: e\\."):
+        run("infer", trees, drop=["e", "f_1"])
+
+
 def test_guides_and_score(studies):
     true = Artifact.import_data("Phylogeny[Rooted]", EXAMPLES / "true.nwk")
     scored = run("score", studies, true, root="inputs")

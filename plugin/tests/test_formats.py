@@ -58,6 +58,13 @@ def test_a_subfolder_is_refused_and_not_skipped(tmp_path):
         Artifact.import_data("TreeSet", tmp_path)
 
 
+def test_files_that_are_skipped_are_named(tmp_path):
+    for name in "good.nwk", "good.nwk~", ".DS_Store":
+        (tmp_path / name).write_text(QUARTET)
+    with pytest.warns(UserWarning, match="skipped: .DS_Store, good.nwk~"):
+        assert names(Artifact.import_data("TreeSet", tmp_path)) == ["good"]
+
+
 def test_a_hidden_file_imports_under_a_visible_name():
     assert names(imported("TreeSet", QUARTET, "TreeFileFormat", ".draft.nwk")) == ["draft"]
 

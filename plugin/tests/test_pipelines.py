@@ -46,6 +46,12 @@ def test_unifrac_is_that_of_the_true_tree(method, rooting):
     assert "5 taxa" in text(found.report, "index.html")
 
 
+def test_the_markers_own_roots_can_be_used():
+    trees = tree_set("(((a:1,b:1):1,c:2):1,d:3); ((a:1,b:1):2,(d:1,e:1):2);")
+    tree = run("diversity_tree", trees, root="inputs", method="supertree").tree
+    assert text(tree) == "(((a:1,b:1)1:1,c:2)1:1,(d:1,e:1)1:2);\n"
+
+
 def test_every_length_is_finite_and_not_negative():
     trees = "((a:1,b:-0.2):1,c:0,(d:1,e:1e-9)); ((a:1,c:1):-1,b:1,(d:1,f:2):0); (a:0,b:0,c:0);"
     tree = run("diversity_tree", tree_set(trees)).tree.view(skbio.TreeNode)

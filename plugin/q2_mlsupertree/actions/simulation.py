@@ -1,5 +1,6 @@
 """Simulated data, and experiments on it."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from q2_mlsupertree import results
 from q2_mlsupertree.fields import RECORD, options, table_output, trees_output
 from q2_mlsupertree.formats import AlignmentSetV1DirectoryFormat
 from q2_mlsupertree.semantic_types import ANY_TREE, AlignmentSet
-from q2_mlsupertree.signatures import Field, Output, action
+from q2_mlsupertree.signatures import Field, Output, action, declared_help
 
 # An input that is not given has its whole type, so a drawn tree takes the second branch.
 _GIVEN_TREE, _TRUE_TREE = TypeMap(
@@ -22,9 +23,14 @@ TRUE_TREE = Output("true_tree", _TRUE_TREE, NewickFormat, "The true tree, as giv
 
 def _model_fields(models: tuple[str, ...], without: tuple[str, ...]) -> list[Field]:
     """An action's outputs are fixed, so trees and alignments each have their own."""
+    sentences = re.split(r"(?<=\.) ", declared_help("simulate", "model"))
     changes: dict[str, dict[str, Any]] = {
         "tree": {"type": _GIVEN_TREE},
-        "model": {"type": Str % Choices(*models), "default": models[0]},
+        "model": {
+            "type": Str % Choices(*models),
+            "default": models[0],
+            "description": " ".join(s for s in sentences if s.partition(":")[0] in models),
+        },
     }
     return [field._replace(**changes.get(field.name, {})) for field in options("simulate", without)]
 
