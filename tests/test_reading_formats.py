@@ -340,3 +340,18 @@ def test_a_ghost_tree_votes_once():
     profile, said = read(first + one + two + one + first + first)
     assert [np.nanmax(tree.length) for tree in profile.trees] == [0.2, 0.1, 0.2, 0.2]
     assert "Took once" in said
+
+
+def test_node_numbers_are_not_support():
+    shape = "(((A,B){},C){},(D,E){},(F,G){});\n"
+    profile, said = read(shape.format(10, 9, 11, 12) + shape.format(98, 97, 99, 100))
+    assert np.isnan(profile.trees[0].support).all()
+    assert np.nanmin(profile.trees[1].support) == 0.97
+    assert "number the nodes" in said
+
+
+def test_a_weight_beside_bracketed_support_is_not_lost():
+    with pytest.raises(InputError, match="weight or the root's support"):
+        read("((A,B):1[90],C,(D,E):1[80])[2.5];")
+    profile, _ = read("[&W 2.5]((A,B):1[90],C,(D,E):1[80])[100];")
+    assert profile.weights.tolist() == [2.5]

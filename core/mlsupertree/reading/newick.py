@@ -92,6 +92,8 @@ def read_description(batch: Batch, comments: int, offset: int, entry: Entry) -> 
         weight = _WEIGHT_AFTER.fullmatch(data, closed, end)
         if weight and not batch.scanner.found & BRACKETED:
             entry.weight = _weight(weight[1], closed)
+        elif weight and number(weight[1].decode()) not in (1, 100):
+            raise Fault("this is a weight or the root's support: write a weight as [&W 2]", closed)
     if data.startswith(b";", end):
         return end + 1
     if data.startswith((b")", b","), end):

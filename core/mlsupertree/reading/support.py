@@ -64,6 +64,17 @@ def join_root_halves(trees: Forest) -> None:
     trees.support[halves] = np.fmin.reduce(trees.support[halves], axis=1, keepdims=True)
 
 
+def _numbered(trees: Forest, top: NDArray[np.float64]) -> NDArray[np.bool_]:
+    """The trees whose interior nodes bear consecutive numbers, as from PAML or IQ-TREE's --gcf."""
+    count, tips = trees.count(~np.isnan(trees.support)), trees.num_tips
+    low = np.fmin.reduceat(trees.support, trees.start[:-1])
+    likely = (count >= np.maximum(4, tips - 3)) & (top - low == count - 1) & (low <= tips + 2)
+    for index in np.flatnonzero(likely):
+        labels = np.sort(trees[index].support)[: count[index]]
+        likely[index] = (np.diff(labels) == 1).all()
+    return likely
+
+
 def rescale(
     trees: Forest, names: Sequence[str], scale: float | None, notes: Notes
 ) -> NDArray[np.float64]:
@@ -79,6 +90,11 @@ def rescale(
 
     def named(chosen: NDArray[np.bool_]) -> str:
         return listed(compress(names, chosen))
+
+    if scale is None and (numbered := _numbered(trees, top)).any():
+        notes.warn(f"Branch labels that number the nodes are not support, in {named(numbered)}.")
+        support[np.repeat(numbered, np.diff(trees.start))] = np.nan
+        top[numbered] = np.nan
 
     if scale is None:
         scales = np.select([top <= _ROUNDING, top <= 100 * _ROUNDING], [1.0, 100.0], np.nan)
