@@ -6,11 +6,12 @@ import signal
 import socket
 import threading
 import time
+from pathlib import Path
 
 import pytest
 
 import naive
-from mlsupertree import Newick, SupertreeError, infer
+from mlsupertree import Newick, SupertreeError, consistency, gene_trees, infer
 from strategies import names, random_sources, random_tree
 
 distributed = pytest.importorskip("distributed")
@@ -23,6 +24,12 @@ TREES = Newick("\n".join(map(naive.text, SOURCES)))
 def outcome(**options):
     result = infer(TREES, bootstrap=40, runs=3, **options)
     return result.newick, result.fields["run_scores"], result.bootstrap.trees.taxon.tolist()
+
+
+def other_jobs(**options):
+    genes = gene_trees(Path(__file__).parents[1] / "examples" / "genes", **options)
+    table = consistency(experiment="lineage-sorting", sizes=[10], replicates=4, **options).table
+    return genes.newick, repr(list(table.rows()))
 
 
 @pytest.fixture
@@ -44,6 +51,8 @@ def cluster(tmp_path):
 def test_a_cluster_gives_the_local_result_even_if_a_worker_is_killed(cluster, tmp_path):
     local = outcome()
     assert outcome(scheduler=cluster.scheduler_address) == local
+
+    assert other_jobs(scheduler=cluster.scheduler_address) == other_jobs()
 
     journal, lines_at_kill = tmp_path / "resume", []
     journal.touch()
