@@ -69,7 +69,7 @@ def _numbered(trees: Forest, top: NDArray[np.float64]) -> NDArray[np.bool_]:
     count, tips = trees.count(~np.isnan(trees.support)), trees.num_tips
     low = np.fmin.reduceat(trees.support, trees.start[:-1])
     likely = (count >= np.maximum(4, tips - 3)) & (top - low == count - 1) & (low <= tips + 2)
-    for index in np.flatnonzero(likely):
+    for index in np.flatnonzero(likely).tolist():
         labels = np.sort(trees[index].support)[: count[index]]
         likely[index] = (np.diff(labels) == 1).all()
     return likely
