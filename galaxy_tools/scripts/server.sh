@@ -61,6 +61,7 @@ galaxy:
   data_dir: $state/data
   managed_config_dir: $state/config
   database_connection: sqlite:///$state/data/galaxy.sqlite?isolation_level=IMMEDIATE&timeout=120
+  tool_dependency_dir: $state/dependencies
   tool_config_file: $state/config/tool_conf.xml
   galaxy_infrastructure_url: $url
   id_secret: $(secret)
@@ -105,8 +106,6 @@ galaxy:
         local:
           runner: local
           local_slots: 2
-          env:
-            - {name: PATH, value: "$state/bin:\$PATH"}
 END
 }
 
@@ -128,13 +127,16 @@ END
 }
 
 start() {
-    local tools state port url bootstrap_key
+    local tools state package port url bootstrap_key
     tools=$(realpath "$(dirname "$0")/../tools")
     VIRTUAL_ENV=$(realpath "$1")
     export VIRTUAL_ENV PATH=$VIRTUAL_ENV/bin:$PATH
-    mkdir -p "$3"/{bin,config,data}
+    mkdir -p "$3"/{config,data}
     state=$(realpath "$3")
-    ln -sf "$(realpath "$2")" "$state/bin/mlsupertree"
+    # Galaxy finds the tools' requirement here, by its name and version.
+    package=$state/dependencies/$("$2" --version | tr ' ' /)
+    mkdir -p "$package/bin"
+    ln -sf "$(realpath "$2")" "$package/bin/mlsupertree"
     cd "$state"
     port=$(python -c 'import socket; s = socket.socket(); s.bind(("127.0.0.1", 0)); print(s.getsockname()[1])')
     url=http://127.0.0.1:$port

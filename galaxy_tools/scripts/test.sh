@@ -45,7 +45,8 @@ run_tests() {
         --test_output "$state/$1.html" --test_output_json "$state/$1.json" "${@:2}"
 }
 
+# These come first, for they can wait out the worker's slow first upload.
+"$venv/bin/pytest" --quiet --disable-warnings -p no:cacheprovider tests
 run_tests tools tools
 run_tests workflows workflows/*.gxwf.yml
-"$venv/bin/pytest" --quiet -p no:cacheprovider tests
 echo "Galaxy's tests passed in $SECONDS s."

@@ -24,8 +24,10 @@ AWKWARD = [
 
 @pytest.fixture
 def command(state):
+    (executable,) = state.glob("dependencies/mlsupertree/*/bin/mlsupertree")
+
     def run(*arguments):
-        line = [state / "bin/mlsupertree", *map(str, arguments)]
+        line = [executable, *map(str, arguments)]
         return subprocess.run(line, stdout=subprocess.PIPE, check=True).stdout
 
     return run
