@@ -16,6 +16,7 @@ mlsupertree score
 @CRITERIA@
 $keep_lengths
 @ROOTING@
+@THREADS@
 @TREE_OUTPUTS@
 @EXTENDED_TREES@
 @COLUMN_NAMES@

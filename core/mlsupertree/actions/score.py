@@ -17,7 +17,7 @@ from mlsupertree.actions.result import Supertree
 from mlsupertree.analysis.rooting import RootingOptions, check_rooting
 from mlsupertree.errors import InputError, counted, listed
 from mlsupertree.notes import Notes
-from mlsupertree.options import Option, complete
+from mlsupertree.options import Option, RunOptions, complete, declared
 from mlsupertree.profile import Profile
 from mlsupertree.reading import ReadOptions, TreeInput, read_tree
 from mlsupertree.tree import Tree
@@ -32,6 +32,7 @@ class ScoreOptions(
     keep_lengths: Annotated[
         bool, Option(False, "Keep the tree's own branch lengths, and fit none to the inputs.")
     ]
+    threads: Annotated[int, declared(RunOptions)["threads"]]
 
 
 def score(trees: TreeInput, tree: TreeInput, **given: "Unpack[ScoreOptions]") -> Supertree:
