@@ -19,7 +19,7 @@ rachis)
     sharing=()
     packages=(
         rachis==2026.4.0 'scikit-bio==0.7.*' 'pandas==2.*' biom-format h5py ijson
-        'click==8.1.*' 'setuptools<81'  # for Debian's q2cli
+        'click==8.1.*'  # for Debian's q2cli
     )
     ;;
 *)
@@ -28,7 +28,8 @@ rachis)
     ;;
 esac
 mapfile -t needs < <(sed -n '/^install_requires/,/^$/s/^ \+//p' "$scripts/../../setup.cfg")
-packages+=(pytest "${needs[@]}")
+# Debian's packages use pkg_resources. Before 76 it cannot find xopen's backports.zstd.
+packages+=(pytest 'setuptools>=76,<81' "${needs[@]}")
 
 key=$({
     "$python" -c 'import sys; print(sys.base_prefix, sys.version)'
