@@ -39,7 +39,7 @@ TASKS = {
         "--criterion mrl",
         {
             "IQ-TREE": ("iqtree2 -s in.phy -st BIN -m JC2 -nt 1 -seed 1 -pre out", "out.treefile"),
-            "RAxML": ("raxmlHPC-AVX -s in.phy -m BINCAT -V -p 1 -n out", "RAxML_bestTree.out"),
+            "RAxML": ("raxmlHPC-SSE3 -s in.phy -m BINCAT -V -p 1 -n out", "RAxML_bestTree.out"),
         },
     ),
     "quartets": (

@@ -8,6 +8,9 @@ import pytest
 
 import naive
 from mlsupertree import Monitor, Newick, SupertreeError, infer, species_tree
+from mlsupertree.actions.uncertainty import REPLICATES
+from mlsupertree.analysis.bootstrap import draw_counts, population
+from mlsupertree.jobs import job_seed
 from naive_likelihood import C, S
 from strategies import names, random_sources, random_tree
 
@@ -46,7 +49,7 @@ def test_replicates_that_lose_taxa_or_overlap_count_where_they_can(rooted):
     windows = [naive.restrict(ladder, set("abcdefghijklm"[i : i + 5])) for i in range(0, 9, 2)]
     result = infer(newick(windows), rooted=rooted, bootstrap=40, threads=1)
     found, nodes = result.bootstrap, result.branch_nodes
-    assert len(found.trees) > found.num_replicates == 40
+    assert len(found.trees) > found.replicate[-1] + 1 == 40
     assert found.trees.num_tips.min() < 13
     assert 0 < found.deciding[nodes].min() < 40
     for tree in found.trees:  # Each holds what one of its inputs says, in full.
@@ -121,3 +124,13 @@ def test_a_run_resumes_and_refuses_other_inputs(run, tmp_path):
         assert "other inputs or parameters" in refused.stderr
     with pytest.raises(SupertreeError, match="needs --bootstrap"):
         infer("in.nwk", resume="unused")
+
+
+def test_the_exact_likelihood_takes_a_repeated_draw_as_copies():
+    trees = [C] * 10 + [S] * 11
+    options = {"exact_likelihood": True, "beta": 0.5, "threads": 1}
+    result = infer(newick(trees), bootstrap=30, **options)
+    voters = population(result.profile)
+    for index, found in enumerate(result.bootstrap.trees):
+        counts = draw_counts(voters, len(trees), job_seed(1, REPLICATES, index))
+        assert naive.rf(found, C if counts[:10].sum() >= 10 else S) == 0

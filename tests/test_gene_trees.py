@@ -135,6 +135,7 @@ def test_full_names(tmp_path):
         ("4 13\n" + lines("{n:10}{s}\n"), "bad-alignment", "13 sites"),
         (nexus("datatype=dna", lines("{n} {x}\n")), "bad-alignment", "NEXUS"),
         (nexus("datatype=dna", lines("a {s}\n")), "repeated-name", "named a"),
+        (nexus("datatype=dna transpose", lines("{n} {s}\n")), "bad-alignment", "transposed"),
         ("#NEXUS\nbegin trees; tree t = (a,b,c); end;", "bad-alignment", "matrix"),
     ],
 )
@@ -218,3 +219,24 @@ def test_a_stopped_run_gives_no_partial_result():
     monitor.stop()
     with pytest.raises(SupertreeError, match="Stopped after 0 of 2"):
         gene_trees([ROWS, ROWS], monitor=monitor)
+
+
+def test_heterozygous_snps_are_dna():
+    rows = {"a": "ARYKCSWMAG", "b": "ARYKCSWMAC", "c": "GGTTCRYKTT", "d": "GGTTCRYKTA"}
+    assert gene_trees(rows).newick == gene_trees(rows, data_type="dna").newick
+
+
+@pytest.mark.parametrize("interleave", ["", "interleave"])
+def test_unquoted_nexus_names_may_hold_punctuation(tmp_path, interleave):
+    rows = dict(zip(["A-C", "sp-1|COI", "x/2+", "'y z'"], ROWS.values(), strict=True))
+    matrix = lines("{n} {x}\n", rows) + lines("{n} {y}\n", rows)
+    text = nexus(f"datatype=dna {interleave}", matrix if interleave else lines(" {n} {s}\n", rows))
+    (found,), ((expected,), _) = read(tmp_path, text), read_alignments(ROWS, Notes())
+    assert found.taxa == ("A-C", "sp-1|COI", "x/2+", "y z")
+    assert np.array_equal(found.states, expected.states)
+
+
+def test_ignored_character_sets_are_reported(run):
+    sets = "begin sets; charset one = 1-6; charset two = 7-12; end;"
+    result = run("gene-trees", "-", stdin=nexus("datatype=dna", lines("{n} {s}\n"), sets))
+    assert result.stdout.count(";") == 1 and "character sets" in result.stderr

@@ -211,3 +211,7 @@ def test_refusals(tree, options, code):
     with pytest.raises(SupertreeError) as refusal:
         simulate(tree=tree and Newick(tree), **options)
     assert refusal.value.code == code
+
+
+def test_gene_trees_have_no_lengths_if_the_tips_have_none():
+    assert ":" not in simulate(tree=Newick(FIVE), count=20).text

@@ -53,7 +53,7 @@ def test_exact_ties_are_those_of_brute_force(seed):
         {},
         {"criterion": "mrp"},
         {"metric": "quartet"},
-        {"metric": "spr"},
+        {"metric": "spr", "effort": 0.01},
         {"exact_likelihood": True},
     ],
 )
@@ -143,3 +143,28 @@ def test_majority_minus_has_the_split_that_the_binary_median_lacks(extra):
     assert extra or de not in naive.splits(result.topology)
     with pytest.raises(SupertreeError, match="plain RF median"):
         infer(trees, consensus_method="majority-minus", criterion="mrp")
+
+
+@pytest.mark.parametrize("metric", ["nni", "spr", "tbr"])
+@pytest.mark.parametrize("seed", range(3))
+def test_trying_every_tree_counts_the_ties_exactly(metric, seed):
+    trees = newick(random_sources(random.Random(seed), names(6), 3, missing=0.1))
+    result = infer(trees, metric=metric, weights=[0.1, 0.2, 0.3], ties=True, threads=1)
+    every = [naive.to_tree(tree) for tree in naive.all_trees(names(6))]
+    best = [tree for tree in every if result.objective.score(tree) < result.score + 1e-9]
+    assert result.ties.count == len(best)
+    assert split_sets(result.ties.trees) == split_sets(best)
+    assert naive.rf(result.ties.trees[0], result.topology) == 0
+    assert naive.splits(result.consensus) == frozenset.intersection(*split_sets(best))
+
+
+def test_a_lone_best_tree_is_called_so():
+    result = infer(Newick("((a,b),c,(d,e));"), metric="tbr", ties=True)
+    assert "No other tree scores as well." in result.notes.remarks
+
+
+def test_mrl_ties_differ_only_by_the_noise_of_their_fits():
+    trees = Newick("[&W 1] (a,b,((c,d),e)); [&W 0.1] (a,(c,e),d);")
+    result = infer(trees, criterion="mrl", ties=True)
+    scores = [result.objective.score(naive.to_tree(tree)) for tree in naive.all_trees("abcde")]
+    assert len(result.ties.trees) == sum(score > result.score - 1e-6 for score in scores) == 3

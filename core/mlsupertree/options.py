@@ -7,7 +7,7 @@ combine by inheritance, and an action takes `**options: Unpack[Group]`.
 import math
 import numbers
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Annotated, Any, Literal, TypedDict, TypeVar, cast, get_args, get_origin
@@ -93,7 +93,8 @@ def _checked(name: str, option: Option, value: Any) -> object:
     if option.kind == "text" and not isinstance(value, str):
         raise refusal("text")
     if option.kind == "names":
-        return (value,) if isinstance(value, str) else tuple(value)
+        several = isinstance(value, Iterable) and not isinstance(value, str)
+        return tuple(value) if several else (str(value),)
     if option.kind == "int" and not isinstance(value, numbers.Integral):
         raise refusal("a whole number")
     if option.kind in ("int", "float"):

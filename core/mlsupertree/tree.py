@@ -56,6 +56,12 @@ class Tree:
         """The taxon of each tip, from left to right."""
         return self.taxon.compress(self.taxon != NULL)
 
+    @property
+    def is_binary(self) -> bool:
+        """Whether a canonical tree is fully resolved."""
+        tips = len(self.tips)
+        return tips < 4 or self.num_nodes == 2 * tips - 2
+
 
 @dataclass(frozen=True, eq=False)
 class Forest:

@@ -21,7 +21,6 @@ from mlsupertree.profile import Profile, Source
 from mlsupertree.reading import ReadOptions, TreeInput, read_trees
 from mlsupertree.reading.overlap import informative
 from mlsupertree.search.engine import SearchOptions
-from mlsupertree.search.joins import is_binary
 from mlsupertree.search.monitor import Monitor
 from mlsupertree.table import Column, Table
 from mlsupertree.tree import Forest, Tree
@@ -157,7 +156,7 @@ def _candidates(
         return [], [], list(profile.sources)
     read = read_trees(options["candidates"], profile, notes, complete=True)
     trees = list(read.trees)
-    if vague := [name for name, tree in zip(read.names, trees, strict=True) if not is_binary(tree)]:
+    if vague := [name for name, tree in zip(read.names, trees, strict=True) if not tree.is_binary]:
         raise InputError(
             "unresolved-candidate",
             f"Candidates must be binary, and these are not: {listed(vague)}. To find the best "

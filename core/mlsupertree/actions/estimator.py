@@ -107,7 +107,9 @@ def run_replicate(job: Job, seed: int) -> dict[str, Any]:
         objective = given.objective(profile, given.replicate_effort)
         return job.search(objective, seed, given.replicate_effort, None, constraint).tree
 
-    trees = bootstrap.replicate(given.profile, job.voters, seed, given.constraint, solve)
+    # In the exact likelihood a weight scales beta, so it cannot stand for a count.
+    as_copies = given.method.module == "likelihood"
+    trees = bootstrap.replicate(given.profile, job.voters, seed, given.constraint, solve, as_copies)
     return {"seed": seed, "trees": [_packed(tree) for tree in trees]}
 
 

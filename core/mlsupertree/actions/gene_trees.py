@@ -159,18 +159,17 @@ def _run(
         return monitor.stopped
 
     settings = options["method"], options["seed"], options["effort"]
-    with monitor.limited(None):
-        outcomes = run_jobs(
-            _estimate,
-            (*settings, inner),
-            [(alignment.taxa, alignment.states) for alignment in read],
-            options,
-            executor=executor,
-            identity=settings,
-            notes=notes,
-            label="alignments",
-            stopped=stopped,
-        )
+    outcomes = run_jobs(
+        _estimate,
+        (*settings, inner),
+        [(alignment.taxa, alignment.states) for alignment in read],
+        options,
+        executor=executor,
+        identity=settings,
+        notes=notes,
+        label="alignments",
+        stopped=stopped,
+    )
     if len(outcomes) < len(read):
         raise SupertreeError(
             "interrupted",

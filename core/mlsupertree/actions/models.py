@@ -5,7 +5,6 @@ from typing import Annotated, TypedDict
 
 import numpy as np
 
-from mlsupertree.criteria.exponential import is_binary
 from mlsupertree.errors import InputError, OptionError, counted
 from mlsupertree.jobs import job_seed
 from mlsupertree.notes import Notes
@@ -161,6 +160,6 @@ def _check_tree(model: Model) -> None:
 
 
 def require_binary(tree: Tree, user: str) -> None:
-    if not is_binary(tree):
+    if not tree.is_binary:
         message = f"{user} needs a fully resolved true tree, and --tree has a polytomy."
         raise InputError("unresolved-tree", message)

@@ -67,10 +67,9 @@ class Supertree(AnnotatedTree):
     @cached_property
     def likelihood(self) -> Likelihood | None:
         """The exact RF likelihood. Other criteria have none, and nor has a tree with polytomies."""
-        from mlsupertree.criteria.exponential import is_binary
         from mlsupertree.criteria.likelihood import likelihood
 
-        if not is_rf(self.options) or not is_binary(self.topology):
+        if not is_rf(self.options) or not self.topology.is_binary:
             return None
         return likelihood(self.profile, self.topology, self.options.get("beta"))
 

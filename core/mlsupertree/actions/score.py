@@ -59,7 +59,7 @@ def score(trees: TreeInput, tree: TreeInput, **given: "Unpack[ScoreOptions]") ->
         from mlsupertree.actions.rearrangements import add_distances
 
         add_distances(result)
-    if topology.num_nodes < 2 * len(topology.taxa) - 2:
+    if not topology.is_binary:
         notes.remark("The tree has polytomies, and is scored as it stands.")
     return result
 

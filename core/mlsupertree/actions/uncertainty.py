@@ -147,7 +147,6 @@ class Study:
 
     def _best_of_runs(self, found: Found) -> Found:
         from mlsupertree.actions.estimator import run_search, unpacked
-        from mlsupertree.analysis.ties import gain
 
         seeds = [job_seed(self.options["seed"], RUNS, i) for i in range(1, self.options["runs"])]
         best = self.objective.score(found.tree)
@@ -155,11 +154,11 @@ class Study:
         self.run_scores = [best]
         for run in self._jobs(run_search, seeds, "runs"):
             self.run_scores.append(run["score"])
-            if (change := gain(self.objective, best, run["score"])) > 0:
+            if (change := self.objective.gain(best, run["score"])) > 0:
                 tree, best, hits = unpacked(run["tree"], tree.taxa), run["score"], 0
             starts += run["starts"]
             hits += run["starts_at_best"] * (change >= 0)
-        at_best = sum(not gain(self.objective, best, score) for score in self.run_scores)
+        at_best = sum(not self.objective.gain(best, score) for score in self.run_scores)
         self.notes.remark(f"{at_best:,} of {len(self.run_scores):,} runs reached the best score.")
         return Found(tree, cut_short=self.monitor.reason, starts=starts, starts_at_best=hits)
 
@@ -172,7 +171,10 @@ class Study:
             if not isinstance(outcome, Tree):
                 self.ties = outcome
                 return replace(found, cut_short=self.monitor.reason)
-            found = replace(found, tree=self._search(outcome).tree, starts_at_best=0)
+            # The search rounds its weights, so it might undo a slight gain, again and again.
+            trees = self._search(outcome).tree, outcome
+            best = trees[self.objective.are_best(trees).index(True)]
+            found = replace(found, tree=best, starts_at_best=0)
 
     def add_to(self, result: Supertree) -> None:
         """Runs the bootstrap, and enters all findings in the result, before it is first shown."""

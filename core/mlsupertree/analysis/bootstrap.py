@@ -39,11 +39,22 @@ def draw_counts(voters: NDArray[np.intp], num_trees: int, seed: int) -> NDArray[
 
 
 def replicate(
-    profile: Profile, voters: NDArray[np.intp], seed: int, constraint: Tree | None, solve: Solver
+    profile: Profile,
+    voters: NDArray[np.intp],
+    seed: int,
+    constraint: Tree | None,
+    solve: Solver,
+    as_copies: bool,
 ) -> list[Tree]:
-    """A tree for each group of the drawn inputs that still overlap, on that group's taxa."""
+    """A tree for each group of the drawn inputs that still overlap, on that group's taxa.
+
+    An input that is drawn several times gets so many times its weight, unless `as_copies`.
+    """
     counts = draw_counts(voters, profile.num_trees, seed)
-    drawn = _part(profile, voters[counts[voters] > 0], profile.weights * counts)
+    if as_copies:
+        drawn = _part(profile, np.repeat(voters, counts[voters]), profile.weights)
+    else:
+        drawn = _part(profile, voters[counts[voters] > 0], profile.weights * counts)
     groups = overlap_groups(drawn)
     rng = np.random.RandomState([seed, 1])
     return [
@@ -115,10 +126,6 @@ class Bootstrap:
         owner = np.repeat(np.arange(len(replicates)), [len(trees) for trees in replicates])
         forest = Forest.of([one for trees in replicates for one in trees])
         return cls(forest, owner, deciding, supporting)
-
-    @property
-    def num_replicates(self) -> int:
-        return int(self.replicate[-1]) + 1
 
     @property
     def support(self) -> NDArray[np.float64]:

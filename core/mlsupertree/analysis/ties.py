@@ -27,7 +27,6 @@ MAX_TIES = 10_000
 SAMPLE_NODES = 1 << 20  # Unless told otherwise, a sample of large trees stops at so many nodes.
 PATIENCE = 50  # A walk ends after so many steps with no new tree, and one more per tree found.
 MAX_SCORINGS = 300  # of whole trees, in a walk that has no faster way
-SAME_SCORE = 1e-11  # as a share of the score
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +78,10 @@ def find_ties(
         masks = subtree_sums(first, np.where(first.taxon == NULL, 0, 2.0**first.taxon))
         share = optima.shares()[masks.astype(np.int64)]
         return Ties(Forest.of(list(trees.values())), optima.count, share)
+    if found.tied:
+        every = Forest.of(found.tied)
+        listed = every.take(np.arange(min(limit or MAX_TIES, len(every))))
+        return Ties(listed, len(every), _shares(every))
 
     limit = limit or min(MAX_TIES, max(100, SAMPLE_NODES // first.num_nodes))
     if isinstance(objective, LocalObjective):
@@ -94,21 +97,18 @@ def find_ties(
         if trees.setdefault(_key(tree), tree) is tree:
             idle, last = 0, tree
             # A walk never loses, so a gain still shows at the next look.
-            if len(trees).bit_count() == 1 and gain(objective, score, objective.score(last)) > 0:
+            if len(trees).bit_count() == 1 and objective.gain(score, objective.score(last)) > 0:
                 return last
-    if last is not first and gain(objective, score, objective.score(last)) > 0:
+    if last is not first and objective.gain(score, objective.score(last)) > 0:
         return last
     forest = Forest.of(list(trees.values()))
-    agreeing = verdicts(first, forest).counts()[:, Verdict.AGREES]
-    trivial = (first.taxon != NULL) | (first.parent == NULL)
-    return Ties(forest, None, np.where(trivial, 1, agreeing / len(forest)))
+    return Ties(forest, None, _shares(forest))
 
 
-def gain(objective: Objective, old: float, new: float) -> int:
-    """1 if the new score is better, -1 if it is worse, and 0 if they differ only by rounding."""
-    if abs(new - old) <= SAME_SCORE * abs(old):
-        return 0
-    return 1 if (new > old) == objective.maximise else -1
+def _shares(trees: Forest) -> NDArray[np.float64]:
+    first = trees[0]
+    agreeing = verdicts(first, trees).counts()[:, Verdict.AGREES]
+    return np.where((first.taxon != NULL) | (first.parent == NULL), 1, agreeing / len(trees))
 
 
 def _key(tree: Tree) -> bytes:
@@ -140,7 +140,7 @@ def _walk(
                 if scorings == MAX_SCORINGS or _key(other := moved.tree()) in worse:
                     continue
                 scorings += 1
-                if (change := gain(objective, score, objective.score(other))) < 0:
+                if (change := objective.gain(score, objective.score(other))) < 0:
                     worse.add(_key(other))
                     continue
                 if change:

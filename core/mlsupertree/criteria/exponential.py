@@ -128,12 +128,6 @@ def _shapes(
     return np.concatenate(conflicts), np.concatenate(steps), np.hstack(normalisers + polytomies)
 
 
-def is_binary(tree: Tree) -> bool:
-    """Whether a canonical tree is fully resolved."""
-    tips = len(tree.tips)
-    return tips < 4 or tree.num_nodes == 2 * tips - 2
-
-
 def _around(tree: Tree, beta: float) -> Parts:
     tree = _checked(tree, beta)
     chosen = np.zeros(int(len(tree.tips) > 3), np.int64)
@@ -142,7 +136,7 @@ def _around(tree: Tree, beta: float) -> Parts:
 
 def _checked(tree: Tree, beta: float) -> Tree:
     tree = canonical(tree)
-    if not is_binary(tree) or not beta >= 0:
+    if not tree.is_binary or not beta >= 0:
         raise ValueError("the model needs a binary tree, and a beta that is not negative")
     return tree
 

@@ -20,6 +20,7 @@ class MatrixLikelihood(WholeTreeObjective):
     name = "mrl"
     description = "weighted log-likelihood of the Baum-Ragan matrix under the CFN model"
     maximise = True
+    precision = 1e-8  # The lengths are fitted only so closely.
 
     def __init__(self, profile: Profile) -> None:
         super().__init__(profile)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
@@ -24,6 +24,7 @@ class Objective(ABC):
     name: ClassVar[str]  # as the summary gives it
     description: ClassVar[str]  # what the score is, in a phrase
     maximise: ClassVar[bool] = False
+    precision: ClassVar[float] = 1e-11  # Scores that differ by less than this share are equal.
 
     def __init__(self, profile: Profile) -> None:
         self.profile = profile
@@ -34,6 +35,17 @@ class Objective(ABC):
 
     def score(self, tree: Tree) -> float:
         return math.fsum(self.profile.weights * self.input_scores(tree))
+
+    def gain(self, old: float, new: float) -> int:
+        """1 if the new score is better, -1 if it is worse, and 0 if they are equal."""
+        if abs(new - old) <= self.precision * abs(old):
+            return 0
+        return 1 if (new > old) == self.maximise else -1
+
+    def are_best(self, trees: Sequence[Tree]) -> list[bool]:
+        scores = [self.score(tree) for tree in trees]
+        top = max(scores) if self.maximise else min(scores)
+        return [not self.gain(top, score) for score in scores]
 
 
 @dataclass(frozen=True)

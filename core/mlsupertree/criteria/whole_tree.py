@@ -19,9 +19,6 @@ from mlsupertree.criteria.splits import RobinsonFoulds
 from mlsupertree.criteria.topology import Marks, Move, Topology
 from mlsupertree.tree import NULL, Tree
 
-# A smaller gain, as a share of the score, may be rounding.
-LEAST_GAIN = 1e-11
-
 
 class Climber(ABC):
     """A tree on its way uphill, with whatever a criterion remembers about it."""
@@ -104,7 +101,8 @@ class InputClimber(Climber):
         if after is None:
             return False
         rise = math.fsum(self.objective.profile.weights[inputs] * (after - before))
-        if not (rise if self.objective.maximise else -rise) > LEAST_GAIN * abs(self.score):
+        gain = rise if self.objective.maximise else -rise
+        if not gain > self.objective.precision * abs(self.score):
             return False
         self.terms[inputs] = after
         self.arrive(topology)

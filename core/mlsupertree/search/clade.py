@@ -40,10 +40,9 @@ def best_either_way(
 ) -> tuple[Tree, Tree]:
     """The best tree found that has the clade, and the best that lacks it."""
     clade = clade_tree(objective.profile.taxa, inside)
-    sign = 1 if objective.maximise else -1
 
     def best(trees: list[Tree]) -> Tree:
-        return max(trees, key=lambda tree: sign * objective.score(tree))
+        return trees[objective.are_best(trees).index(True)]
 
     held = search_any(objective, options, constraint=clade, monitor=monitor).tree
     free = search_any(objective, options, monitor=monitor).tree

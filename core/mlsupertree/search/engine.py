@@ -47,6 +47,7 @@ class Found:
     optima: Optima | None = None  # every best tree, where there are few taxa
     starts: int = 0
     starts_at_best: int = 0  # those that reached the final score before any fusing
+    tied: tuple[Tree, ...] = ()  # every best tree, from this one on, if all were tried
 
 
 def search(

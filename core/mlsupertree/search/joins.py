@@ -10,11 +10,6 @@ from mlsupertree.tree import NULL, Tree
 Joins = NDArray[np.int32]
 
 
-def is_binary(tree: Tree) -> bool:
-    """Whether a canonical tree holds all its taxa and is fully resolved."""
-    return tree.num_nodes == 2 * len(tree.taxa) - 2
-
-
 def to_joins(tree: Tree) -> Joins:
     """The joins of a binary canonical tree, hung from taxon 0."""
     interior = tree.taxon == NULL

@@ -8,7 +8,7 @@ from mlsupertree.kernels.characters import Sum
 from mlsupertree.kernels.climber import Climber
 from mlsupertree.kernels.criterion import Criterion
 from mlsupertree.kernels.drafts import earlier_neighbours, first_tips
-from mlsupertree.search.joins import Joins, is_binary, to_joins
+from mlsupertree.search.joins import Joins, to_joins
 from mlsupertree.tree import NULL, Forest, Tree
 
 NEVER_STOP = np.zeros(1, np.uint8)
@@ -65,7 +65,7 @@ def conform(draft: Tree, constraint: Tree | None, fallback: Tree | None = None) 
 
     Where the draft is silent, it follows the fallback.
     """
-    if is_binary(draft) and constraint is None:
+    if draft.is_binary and len(draft.tips) == len(draft.taxa) and constraint is None:
         return to_joins(draft)
     size = len(draft.taxa)
     criterion: Criterion = displaying(Forest.of([draft]), 4 * size)

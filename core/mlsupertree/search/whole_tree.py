@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -16,7 +15,7 @@ from mlsupertree.search.engine import Found, SearchOptions, search
 from mlsupertree.search.exact import Optima
 from mlsupertree.search.joins import to_tree
 from mlsupertree.search.monitor import Monitor
-from mlsupertree.search.polish import Polished, polish
+from mlsupertree.search.polish import polish
 from mlsupertree.search.ratchet import maximise_cfn
 from mlsupertree.search.starts import conform
 from mlsupertree.tree import Tree
@@ -38,9 +37,9 @@ def search_whole_trees(
     """As `engine.search`. Both the guide's best tree and `start` are polished."""
     monitor = monitor or Monitor()
 
-    def climbed(tree: Tree) -> Polished:
+    def climbed(tree: Tree) -> Tree:
         if not isinstance(objective, MatrixLikelihood):
-            return polish(objective, tree, constraint=constraint, monitor=monitor)
+            return polish(objective, tree, constraint=constraint, monitor=monitor).tree
         best = maximise_cfn(
             objective.sites,
             tree,
@@ -49,8 +48,8 @@ def search_whole_trees(
             constraint=constraint,
             monitor=monitor,
             close_fit=False,
-        )
-        return replace(best, tree=Tree.bare(tree.taxa, best.tree.parent, best.tree.taxon))
+        ).tree
+        return Tree.bare(tree.taxa, best.parent, best.taxon)
 
     with monitor.limited(options["time_limit"]):
         guide = objective.guide()
@@ -59,13 +58,15 @@ def search_whole_trees(
             starts.append(to_tree(conform(start, constraint, starts[0]), start.taxa))
         if isinstance(objective, Rearrangements) and _few_enough(objective, options["effort"]):
             return _best_of_all(objective, starts, constraint, monitor)
-        results = [climbed(tree) for tree in starts]
-    scores = [result.score if objective.maximise else -result.score for result in results]
+        ends = [climbed(tree) for tree in starts]
+    if start is None:
+        return Found(ends[0], cut_short=monitor.reason, starts=1, starts_at_best=1)
+    # A climb's own score is rough, so by the true one it may end below where it began.
+    trees = [*ends, starts[1]]
+    is_best = objective.are_best(trees)
+    hits = is_best[0] + any(is_best[1:])
     return Found(
-        results[scores.index(max(scores))].tree,
-        cut_short=monitor.reason,
-        starts=len(starts),
-        starts_at_best=scores.count(max(scores)),
+        trees[is_best.index(True)], cut_short=monitor.reason, starts=2, starts_at_best=hits
     )
 
 
@@ -83,13 +84,17 @@ def _best_of_all(
     """Ties go to the starts. The result is exact only if no tree's lower bound is less."""
     profile, nothing = objective.profile, np.empty(0, np.int64)
     every_tree = Optima(SmallProblem(nothing, nothing, nothing), profile.taxa, constraint)
-    best, least, floor = starts[0], math.inf, math.inf
+    measured: dict[bytes, tuple[Tree, float, float]] = {}
     for tried, tree in enumerate(chain(starts, every_tree)):
-        if monitor.stopped and tried >= len(starts):
-            return Found(best, cut_short=monitor.reason)
+        if cut := monitor.stopped and tried >= len(starts):
+            break
         bounds = objective.ruler.bounds(tree, profile.trees)
         lower, upper = (math.fsum(profile.weights * side) for side in bounds)
-        floor = min(floor, lower)
-        if upper < least:
-            best, least = tree, upper
-    return Found(best, exact=floor == least)
+        measured.setdefault(tree.taxon.tobytes(), (tree, lower, upper))
+    least = min(upper for _, _, upper in measured.values())
+    tied = tuple(tree for tree, _, upper in measured.values() if not objective.gain(least, upper))
+    if cut:
+        return Found(tied[0], cut_short=monitor.reason)
+    hopes = [objective.gain(least, lower) for _, lower, _ in measured.values()]
+    exact = max(hopes) == 0
+    return Found(tied[0], exact, tied=tied if exact and hopes.count(0) == len(tied) else ())

@@ -21,7 +21,6 @@ ALPHABETS: dict[str, tuple[Sequence[str], str]] = {
     "protein": ("ACDEFGHIKLMNPQRSTVWY", "BZJUOX*!"),
 }
 _ILLEGAL = -2
-_LEAST_BASES = 0.75  # Of the letters of DNA. Proteins have about a quarter A, C, G and T.
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,9 +108,9 @@ def _guess(counts: NDArray[np.intp]) -> str:
     letters = int(counts.sum()) - total(_GAPS + "NX*!")
     if 2 * total("0123456789") > letters or (letters and total("RY") == letters):
         return "binary"
-    # A stray letter in DNA should be refused as such, not make a protein of it.
-    bases, foreign = total("ACGTU"), total("EFILPQ")
-    is_dna = bases >= (0.9 if foreign else _LEAST_BASES) * letters
+    # A third of a protein is letters that DNA lacks. DNA may be mostly ambiguity codes, as are
+    # heterozygous SNPs, and a stray letter in it should be refused, not make a protein of it.
+    is_dna = total("EFILPQ") <= 0.02 * letters or total("ACGTU") >= 0.9 * letters
     return "dna" if is_dna else "protein"
 
 

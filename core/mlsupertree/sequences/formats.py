@@ -16,11 +16,17 @@ _NEXUS_BLOCK = re.compile(
 )
 _NEXUS_BINARY = re.compile(r"\bdatatype\s*=\s*(?:standard|restriction|binary)\b", re.I)
 _NEXUS_SYMBOLS = re.compile(r"""\bsymbols\s*=\s*"[^"]*\"""", re.I)
+_NEXUS_MATRIX = re.compile(r";\s*matrix\b[^;]*", re.I)
+_BARE_NAME = re.compile(r"(?<=\n)[ \t]*(?!matrix\b)([^\s']+)(?=[ \t]+\S)", re.I)
 _LONGEST_CAUSE = 160
 
 
 def is_fasta(text: str) -> bool:
     return text.lstrip().startswith((">", ";"))
+
+
+def has_partitions(text: str) -> bool:
+    return text.lstrip()[:6].upper() == "#NEXUS" and len(re.findall(r"(?i)\bcharset\s", text)) > 1
 
 
 def parse(name: str, text: str) -> list[Records]:
@@ -138,10 +144,17 @@ def _nexus(name: str, text: str) -> Records:
         text = re.sub(place, ";\nformat datatype=standard ", text, count=1)
     if _NEXUS_BINARY.search(text):
         text = _NEXUS_BINARY.sub('datatype=standard symbols="01"', _NEXUS_SYMBOLS.sub("", text))
-    try:
-        nexus = Nexus(StringIO(text))
-    except (NexusError, ValueError, KeyError, IndexError, TypeError, StopIteration) as error:
-        raise _unreadable(name, "NEXUS", error) from None
+    if re.search(r"(?i)\bformat\b[^;]*\btranspose\b(?!\s*=\s*no)", text):
+        raise InputError("bad-alignment", f"{name} is transposed. Save it with a row per taxon.")
+    # Many programs leave names such as sp-1|COI unquoted. A wrapped row can look like one too.
+    for spelling in text, _NEXUS_MATRIX.sub(lambda rows: _BARE_NAME.sub(r"'\1'", rows[0]), text):
+        try:
+            nexus = Nexus(StringIO(spelling))
+            break
+        except (NexusError, ValueError, KeyError, IndexError, TypeError, StopIteration) as error:
+            refusal = _unreadable(name, "NEXUS", error)
+    else:
+        raise refusal
     rows = [nexus.matrix[label] for label in nexus.matrix]
     if nexus.datatype == "standard":
         rows = ["".join(c["d"][0] if len(c["d"]) == 1 else "?" for c in row.raw()) for row in rows]

@@ -25,7 +25,7 @@ def read_alignments(
     """Reads and checks them all, so that a bad file is refused before any tree is made."""
     alignments: list[Alignment] = []
     sources: list[Source] = []
-    shortened = None
+    shortened, partitioned = None, []
     for item in _items(given, notes):
         if isinstance(item, list):
             name, found = f"alignment{len(alignments) + 1}", [item]
@@ -35,6 +35,8 @@ def read_alignments(
             file = load(origin, "alignment", label)
             sources.append(file.source)
             name, found = file.name, formats.parse(file.name, file.text)
+            if formats.has_partitions(file.text):
+                partitioned.append(name)
             if formats.is_fasta(file.text) and not full_names:
                 shortened = shortened or next((t for t, _ in found[0] if len(t.split()) > 1), None)
                 found = [[("".join(title.split()[:1]), row) for title, row in found[0]]]
@@ -44,6 +46,11 @@ def read_alignments(
             alignments.append(encode(name + suffix, records, alphabet))
     if not alignments:
         raise InputError("no-alignments", "No alignments were given.")
+    if partitioned:
+        notes.warn(
+            f"The character sets of {listed(partitioned)} are ignored: a matrix gives one tree. "
+            "If they are genes, save each as a file of its own."
+        )
     if shortened:
         notes.warn(
             f"FASTA names end at the first space, so {shortened!r} is {shortened.split()[0]!r}. "

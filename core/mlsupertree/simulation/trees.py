@@ -48,6 +48,8 @@ def coalescent_trees(species: Tree, held: NDArray[np.bool_], seed: int) -> Fores
     coalescent.coalesce(
         species.parent, species.taxon, species.length, marks, seed, start, parent, taxon, length
     )
+    if np.isnan(species.length[:-1]).any():  # Some lengths would be known only in part.
+        length[:] = np.nan
     return Forest(species.taxa, start, parent, taxon, length, np.full(start[-1], np.nan))
 
 
