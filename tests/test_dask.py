@@ -27,9 +27,11 @@ def outcome(**options):
 
 
 def other_jobs(**options):
-    genes = gene_trees(Path(__file__).parents[1] / "examples" / "genes", **options)
+    folder = Path(__file__).parents[1] / "examples" / "genes"
+    methods = "logdet-nj", "logdet-quartets", "parsimony", "cfn-ml"
+    genes = [gene_trees(folder, method=name, effort=0.1, **options).newick for name in methods]
     table = consistency(experiment="lineage-sorting", sizes=[10], replicates=4, **options).table
-    return genes.newick, repr(list(table.rows()))
+    return genes, repr(list(table.rows()))
 
 
 @pytest.fixture

@@ -13,12 +13,13 @@ import pytest
 from Bio import AlignIO
 
 import naive
-from mlsupertree import gene_trees
+from mlsupertree import Newick, gene_trees, simulate, species_tree
 from mlsupertree.errors import SupertreeError
 from mlsupertree.notes import Notes
 from mlsupertree.search.monitor import Monitor
 from mlsupertree.sequences.reading import read_alignments
 from mlsupertree.simulation.characters import cfn_characters
+from mlsupertree.writing.newick import newick_lines
 from test_cfn import simulated
 
 METHODS = ["logdet-nj", "logdet-quartets", "parsimony", "cfn-ml"]
@@ -240,3 +241,9 @@ def test_ignored_character_sets_are_reported(run):
     sets = "begin sets; charset one = 1-6; charset two = 7-12; end;"
     result = run("gene-trees", "-", stdin=nexus("datatype=dna", lines("{n} {s}\n"), sets))
     assert result.stdout.count(";") == 1 and "character sets" in result.stderr
+
+
+def test_a_result_of_many_trees_is_an_input():
+    for result in gene_trees([dna(seed)[1] for seed in range(3)]), simulate(taxa=6, count=9):
+        text = Newick("".join(newick_lines(result.trees)))
+        assert species_tree(result).newick == species_tree(text).newick

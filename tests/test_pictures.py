@@ -144,6 +144,22 @@ def test_every_criterion_is_described_and_cited(method):
     assert all(paper.in_text in paragraph.text for paper in paragraph.papers)
 
 
+@pytest.mark.parametrize(
+    ("counts", "options", "words"),
+    [
+        ((10, 11), {"beta": 0.5}, "-59.645 (the log-likelihood, at a fixed beta of 0.5)"),
+        ((2, 0), {}, "0.000 (the log-likelihood, at an infinite beta)"),
+        ((2, 1), {"bootstrap": 3}, "resampled in 3 bootstrap replicates"),
+        ((2, 1), {"bootstrap": 3, "time_limit": 0}, "weighted share of agreement"),
+    ],
+)
+def test_the_exact_likelihood_and_the_bootstrap_are_described(counts, options, words):
+    trees = counts[0] * "((a,b),c,(d,(e,f)));" + counts[1] * "((a,b),(c,d),(e,f));"
+    result = infer(Newick(trees), exact_likelihood=True, **options)
+    text = methods.tree_methods(result.summary, result.profile).text
+    assert "including the normalising constant" in text and words in text
+
+
 def test_a_bound_is_not_reported_as_the_score(tmp_path):
     rng, taxa = random.Random(1), strategies.names(30)
     source, tree = (Newick(naive.text(strategies.random_tree(rng, taxa))) for _ in range(2))

@@ -1,6 +1,5 @@
 """What a search can add to its tree: further runs, equally good trees, and the bootstrap."""
 
-import os
 from collections.abc import Callable, Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
@@ -187,10 +186,6 @@ class Study:
                 self._add_majority(result)
             if self.options["bootstrap"]:
                 self._add_bootstrap(result)
-        # Host names and folders stay out of the summary.
-        resume, scheduler = self.options["resume"], self.options["scheduler"]
-        places = {"resume": resume and os.path.basename(resume), "scheduler": scheduler and "dask"}
-        result.options = {**result.options, **places}
 
     def _add_ties(self, result: Supertree, ties: "Ties") -> None:
         say, listed_trees = self.notes.remark, len(ties.trees)

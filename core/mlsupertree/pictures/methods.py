@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -78,6 +79,8 @@ def _inference(summary: Summary, profile: Profile) -> Iterator[str]:
         yield f"The trees had weights from {profile.weights.min():g} to {profile.weights.max():g}."
     name = "rf-likelihood" if options.get("exact_likelihood") else summary["criterion"]
     criterion = _CRITERIA.get(name, f"the {summary['score_description']}")
+    if summary.get("moves") == "rooted-spr":
+        criterion = criterion.replace("SPR", "rooted SPR")
     yield f"The criterion was {criterion}."
     if weighting := _WEIGHTINGS.get(summary.get("weighting", options.get("weighting"))):
         yield f"Each was weighted by {weighting} in its {kind} (@zhang2022)."
@@ -85,7 +88,10 @@ def _inference(summary: Summary, profile: Profile) -> Iterator[str]:
         yield "The tree was constrained to display a given tree."
     value = score(summary["score"])
     if options.get("exact_likelihood"):
-        value = f"{summary['log_likelihood']:.3f} (the log-likelihood)"
+        how = "an estimated" if options["beta"] is None else "a fixed"
+        beta = float(summary["beta"])
+        rate = f"{how} beta of {beta:.4g}" if beta < math.inf else "an infinite beta"
+        value = f"{summary['log_likelihood']:.3f} (the log-likelihood, at {rate})"
     if summary.get("num_bounded_inputs"):
         lower = score(summary["score_lower"])
         value = f"between {lower} and {value}, as some distances could only be bounded"
@@ -102,7 +108,10 @@ def _annotation(summary: Summary) -> Iterator[str]:
     options = summary["parameters"]
     if replicates := summary.get("bootstrap", {}).get("replicates"):
         resamples = counted(replicates, "bootstrap replicate")
-        yield f"Branch support is the share of {resamples} of the input trees that have the branch."
+        yield (
+            f"The input trees were resampled in {resamples}. Branch support is the share that "
+            "have the branch, of those that can decide it."
+        )
     elif summary["command"] == "species-tree":
         yield "Branch support is the local posterior probability (@sayyari2016)."
     else:

@@ -16,7 +16,7 @@ from mlsupertree.notes import Notes
 from mlsupertree.reading import files, newick, nexus, tnt
 from mlsupertree.reading.batch import Batch, Entry
 from mlsupertree.reading.objects import add_object
-from mlsupertree.tree import Tree
+from mlsupertree.tree import Forest, Tree
 
 _REMARK = re.compile(rb"(?:#|//)[^\n]*")
 _SAMPLE_NAME = re.compile(r"(gen\.|rep\.|STATE_)[0-9]+")
@@ -81,6 +81,8 @@ class _Gatherer:
                 self.add_named(value, str(key))
         elif add_object(batch, trees, Entry(name or f"tree{len(batch.entries) + 1}", 0)):
             pass
+        elif isinstance(forest := getattr(trees, "trees", None), Forest):  # a result of many
+            self.add(forest, name)
         elif hasattr(trees, "readline"):
             self.add_file(files.load(trees, self.role, name))
         elif isinstance(trees, Iterable) and not isinstance(trees, bytes):
