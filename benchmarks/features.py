@@ -1,6 +1,7 @@
-"""Times each feature of the command on generated inputs. The output is tab-separated."""
+"""Times each feature of the command and the API on generated inputs, as a tab-separated table."""
 
 import argparse
+import re
 import shlex
 import subprocess
 import sys
@@ -11,13 +12,36 @@ import generate
 from harness import PRODUCT, USAGE_COLUMNS, add_run_arguments, fastest, print_row
 
 TABLES = "--summary s.json --branches b.tsv --sources s.tsv --votes v.tsv"
+SCORE = "--tree genes-true.nwk"
+LIMIT = "ladders.nwk --time-limit 2"
 
 # The command's arguments. Any word that `generate.INPUTS` names is made on demand.
 CASES = {
     "start-up": "--version",
+    # reading
+    "read-newick": f"score genes.nwk {SCORE}",
+    "read-gzip": f"score genes.nwk.gz {SCORE}",
+    "read-bzip2": f"score genes.nwk.bz2 {SCORE}",
+    "read-xz": f"score genes.nwk.xz {SCORE}",
+    "read-utf16": f"score genes-utf16.nwk {SCORE}",
+    "read-nexus": f"score genes.nex {SCORE}",
+    "read-nexus-many": "score many.nex --tree many-true.nwk",
+    "read-tnt": f"score genes.tnt {SCORE}",
+    "read-phyloxml": f"score genes.phyloxml {SCORE}",
+    "read-nexml": f"score genes.nexml {SCORE}",
+    "read-x10": f"score genes-x10.nwk {SCORE}",
+    "read-folder": f"score genes/ {SCORE}",
+    "read-manifest": f"score --manifest genes-manifest.tsv {SCORE}",
+    "read-collapse": f"score genes-supported.nwk {SCORE} --min-support 90",
+    "read-outgroup": f"score genes.nwk {SCORE} --outgroup t0",
+    "read-pattern": f"score individuals.nwk {SCORE} --taxon-pattern '(.*)_'",
+    "read-map": f"score individuals.nwk {SCORE} --map individuals-map.tsv",
+    "read-rename": f"score individuals.nwk {SCORE} --rename individuals-rename.txt",
+    "read-weights": "score many.nex --tree many-true.nwk --weights many-weights.csv",
     # supertrees
     "infer-small": "infer small.nwk",
     "infer-genes": "infer genes.nwk",
+    "infer-genes-x10": "infer genes-x10.nwk",
     "infer-tables": f"infer genes.nwk --midpoint {TABLES}",
     "infer-rooted": "infer genes.nwk --rooted",
     "infer-weights": "infer genes.nwk --weights genes-weights.txt",
@@ -26,6 +50,7 @@ CASES = {
     "infer-polytomies": "infer polytomies.nwk",
     "infer-random": "infer random.nwk",
     "infer-sparse": "infer sparse.nwk",
+    "infer-sparse-x10": "infer sparse-x10.nwk",
     "infer-balanced": "infer balanced.nwk",
     "infer-many": "infer many.nwk",
     "infer-mrp": "infer sparse.nwk --criterion mrp",
@@ -35,6 +60,8 @@ CASES = {
     # species trees
     "species-small": "species-tree small.nwk",
     "species-genes": "species-tree genes.nwk",
+    "species-genes-x10": "species-tree genes-x10.nwk",
+    "species-support": "species-tree genes-supported.nwk",
     "species-tables": f"species-tree genes.nwk --midpoint {TABLES}",
     "species-length": "species-tree genes.nwk --weighting length --lengths coalescent",
     "species-rooted": "species-tree genes.nwk --rooted",
@@ -43,6 +70,7 @@ CASES = {
     "species-polytomies": "species-tree polytomies.nwk",
     "species-random": "species-tree random.nwk",
     "species-sparse": "species-tree sparse.nwk",
+    "species-sparse-x10": "species-tree sparse-x10.nwk",
     "species-balanced": "species-tree balanced.nwk",
     "species-many": "species-tree many.nwk",
     "score-quartet-wide": "score wide.nwk --tree wide-true.nwk --metric quartet",
@@ -55,6 +83,8 @@ CASES = {
     "check-many": "check many.nwk --sources s.tsv --report r.html",
     "check-wide": "check wide.nwk --taxa t.tsv --overlap o.tsv --report r.html",
     "plot-genes": "score genes.nwk --tree genes-true.nwk --plot p.pdf",
+    "plot-phylogram": f"score genes.nwk {SCORE} --phylogram p.png",
+    "plot-pages": "score wide.nwk --tree wide-true.nwk --plot p.pdf",
     "plot-wide": "score wide.nwk --tree wide-true.nwk --plot p.png",
     "plot-ladder": "score ladders.nwk --tree ladder.nwk --plot p.svg",
     "report-many": "score many.nwk --tree many-true.nwk --report r.html",
@@ -68,14 +98,19 @@ CASES = {
     "bootstrap-genes": "infer genes.nwk --bootstrap 20",
     "bootstrap-species": "species-tree genes.nwk --bootstrap 20",
     "compare-genes": "compare genes.nwk --candidates genes-true.nwk --clade t1,t2",
+    "compare-rivals": "compare genes.nwk --candidates genes-rivals.nwk --consel c.mt",
+    "compare-many": "compare many.nwk --candidates many-true.nwk --clade t1,t2",
+    "runs-sparse": "infer sparse.nwk --runs 4",
     # rearrangement distances
     "spr-rooted": "infer small.nwk --metric spr --rooted",
     "spr-extended": "infer small.nwk --metric spr --extended-trees x.nwk",
+    "spr-shuffled": "score ladder-shuffled.nwk --tree ladder.nwk --metric spr",
     "tbr-many": "score many.nwk --tree many-true.nwk --metric tbr",
     "nni-ladder": "score ladders.nwk --tree ladder.nwk --metric nni",
     # sequences and simulation
     "infer-mrl": "infer sparse.nwk --criterion mrl",
     "gene-trees-many": "gene-trees genes.phy",
+    "gene-trees-folder": "gene-trees alignments/",
     "gene-trees-wide": "gene-trees wide.phy",
     "gene-trees-protein": "gene-trees protein.phy",
     "gene-trees-quartets": "gene-trees gene.phy --method logdet-quartets",
@@ -86,24 +121,59 @@ CASES = {
     "consistency-long-branch": "consistency --experiment long-branch",
     "simulate-coalescent": "simulate --taxa 1000 --count 10000",
     "simulate-exponential": "simulate --taxa 200 --count 10000 --model exponential --beta 3",
+    "simulate-sites": "simulate --taxa 100 --count 1000 --model coalescent-cfn --sites 500",
+    # Each of these should end soon after its time limit.
+    "limit-rf": f"infer {LIMIT}",
+    "limit-mrp": f"infer {LIMIT} --criterion mrp",
+    "limit-mrl": "infer balanced.nwk --time-limit 2 --criterion mrl",
+    "limit-likelihood": f"infer {LIMIT} --exact-likelihood",
+    "limit-nni": f"infer {LIMIT} --metric nni",
+    "limit-spr": f"infer {LIMIT} --metric spr",
+    "limit-tbr": f"infer {LIMIT} --metric tbr",
+    "limit-triplet": f"infer {LIMIT} --metric triplet --rooted",
+    "limit-species": f"species-tree {LIMIT}",
+    "limit-ties": f"infer {LIMIT} --ties",
+    "limit-bootstrap": f"infer {LIMIT} --bootstrap 10",
+}
+
+# Python statements, run after `import mlsupertree`. Each `load` case is the baseline of the next.
+DENDROPY = "import dendropy; trees = dendropy.TreeList.get(path='genes.nwk', schema='newick')"
+BIOPYTHON = "from Bio import Phylo; trees = list(Phylo.parse('genes.nwk', 'newick'))"
+API_CASES = {
+    "api-load-numpy": "import numpy",
+    "api-small": "mlsupertree.infer('small.nwk')",
+    "api-100-small": "[mlsupertree.infer('small.nwk', seed=seed) for seed in range(100)]",
+    "api-load-dendropy": DENDROPY,
+    "api-dendropy": f"{DENDROPY}; mlsupertree.score(trees, tree='genes-true.nwk')",
+    "api-load-biopython": BIOPYTHON,
+    "api-biopython": f"{BIOPYTHON}; mlsupertree.score(trees, tree='genes-true.nwk')",
+    "api-texts": "mlsupertree.check(map(mlsupertree.Newick, open('many.nwk')))",
+}
+
+COMMANDS = {name: [*PRODUCT, *shlex.split(line)] for name, line in CASES.items()} | {
+    name: [sys.executable, "-c", f"import mlsupertree; {code}"] for name, code in API_CASES.items()
 }
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*", help="run the cases whose names hold any of these")
+    parser.add_argument("--folder", help="keep the generated inputs here, for later runs")
     add_run_arguments(parser)
     arguments = parser.parse_args()
     print_row(["case", *USAGE_COLUMNS, "note"])
     failed = False
-    with tempfile.TemporaryDirectory() as folder:
-        for name, line in CASES.items():
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = arguments.folder or scratch
+        Path(folder).mkdir(exist_ok=True)
+        for name, command in COMMANDS.items():
             if arguments.words and not any(word in name for word in arguments.words):
                 continue
-            words = shlex.split(line)
+            words = dict.fromkeys(re.split("[ ']", " ".join(command)))
             absent = [w for w in words if w in generate.INPUTS and not Path(folder, w).exists()]
-            subprocess.run([sys.executable, generate.__file__, *absent], cwd=folder, check=True)
-            usage = fastest([*PRODUCT, *words], folder, arguments.timeout, arguments.repeats)
+            if absent:
+                subprocess.run([sys.executable, generate.__file__, *absent], cwd=folder, check=True)
+            usage = fastest(command, folder, arguments.timeout, arguments.repeats)
             print_row([name, *usage.cells(), usage.failure])
             failed |= bool(usage.failure)
     sys.exit(failed)

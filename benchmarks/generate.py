@@ -10,6 +10,8 @@ import sys
 from itertools import pairwise
 from pathlib import Path
 
+from xopen import xopen
+
 
 def model(num_taxa, shape="yule"):
     """The gap heights of a clock-like tree."""
@@ -81,28 +83,124 @@ def alignments(count, num_taxa, num_sites, letters="ACGT"):
         yield from (f"t{taxon} {''.join(row)}\n" for taxon, row in enumerate(rows))
 
 
+def shuffled(trees):
+    """The same shapes, each with its names in a random order."""
+    rng = random.Random(1)
+    for text in trees:
+        names = re.findall(r"t\d+", text)
+        yield re.sub(r"t\d+", "{}", text).format(*rng.sample(names, len(names)))
+
+
+def genes(num_trees=500):
+    return samples(200, num_trees, 180)
+
+
+def individuals():
+    """Gene trees whose 200,000 tips all have names of their own."""
+    for index, text in enumerate(samples(200, 1000, 200)):
+        yield re.sub(r"t\d+", rf"\g<0>_{index}", text)
+
+
+def individual_rows(pattern):
+    yield from (pattern.format(f"t{t}_{i}", f"t{t}") for i in range(1000) for t in range(200))
+
+
+def nexus(trees, num_taxa):
+    yield "#NEXUS\nbegin trees;\ntranslate\n"
+    yield ",\n".join(f"{taxon + 1} t{taxon}" for taxon in range(num_taxa)) + ";\n"
+    for index, text in enumerate(trees):
+        numbered = re.sub(r"t(\d+)", lambda tip: f"{int(tip[1]) + 1}[&rate=1.0]", text)
+        yield f"tree gene{index} = [&U] {numbered}"
+    yield "end;\n"
+
+
+def tnt(trees):
+    texts = (re.sub(r":[^,)]+", "", text).replace(",", " ").rstrip(";\n") for text in trees)
+    yield "tread 'trees'\n" + "*\n".join(texts) + ";\nproc-;\n"
+
+
+def phyloxml(trees):
+    yield '<phyloxml xmlns="http://www.phyloxml.org">\n'
+    for text in trees:
+        text = re.sub(r"t\d+", r"(<name>\g<0></name>)", text.rstrip(";\n").replace(",", ""))
+        text = re.sub(r"\):([^()]+)", r"<branch_length>\1</branch_length>)", text)
+        text = text.replace("(", "<clade>").replace(")", "</clade>")
+        yield f'<phylogeny rooted="false">{text}</phylogeny>\n'
+    yield "</phyloxml>\n"
+
+
+def nexml(trees):
+    import dendropy
+
+    yield dendropy.TreeList.get(data="".join(trees), schema="newick").as_string("nexml")
+
+
+def write(name):
+    """A name that ends in a slash is a folder, with each piece in a file of its own."""
+    if name.endswith("/"):
+        Path(name).mkdir(exist_ok=True)
+        for index, piece in enumerate(INPUTS[name]()):
+            Path(name, f"gene{index}.txt").write_text(piece)
+    else:
+        with xopen(
+            name, "w", compresslevel=1, encoding="utf-16" if "utf16" in name else "utf-8"
+        ) as stream:
+            stream.writelines(INPUTS[name]())
+
+
+def manifest(folder):
+    if not Path(folder).exists():
+        write(folder)
+    yield from (f"{path.stem}\t{path}\n" for path in sorted(Path(folder).iterdir()))
+
+
+def fasta(phylip):
+    """One piece for each alignment."""
+    for block in re.split(r"(?m)^\d+ \d+\n", "".join(phylip))[1:]:
+        yield re.sub(r"(?m)^(\S+) ", r">\1\n", block)
+
+
 INPUTS = {
+    "alignments/": lambda: fasta(alignments(1000, 50, 600)),
     "gene.phy": lambda: alignments(1, 200, 1000),
     "genes.phy": lambda: alignments(1000, 50, 600),
     "wide.phy": lambda: alignments(1, 5000, 1000),
     "protein.phy": lambda: alignments(100, 100, 300, "ACDEFGHIKLMNPQRSTVWY"),
     "small.nwk": lambda: samples(30, 50, 20),
-    "genes.nwk": lambda: samples(200, 500, 180),
+    "genes.nwk": genes,
+    "genes-x10.nwk": lambda: genes(5000),
+    **{f"genes.nwk.{suffix}": genes for suffix in ("gz", "bz2", "xz")},
+    "genes-utf16.nwk": genes,
+    "genes.nex": lambda: nexus(genes(), 200),
+    "genes.tnt": lambda: tnt(genes()),
+    "genes.phyloxml": lambda: phyloxml(genes()),
+    "genes.nexml": lambda: nexml(genes()),
+    "genes-supported.nwk": lambda: (text.replace("):", ")87:") for text in genes()),
+    "genes-rivals.nwk": lambda: samples(200, 20, 200, noise=0.05),
+    "genes/": lambda: genes(5000),
+    "genes-manifest.tsv": lambda: manifest("genes/"),
+    "individuals.nwk": individuals,
+    "individuals-map.tsv": lambda: individual_rows("{}\t{}\n"),
+    "individuals-rename.txt": lambda: individual_rows("{} = {}\n"),
     "genes-true.nwk": lambda: whole(200),
     "genes-backbone.nwk": lambda: whole(200, step=2),
     "genes-weights.txt": lambda: (f"{1 + index % 7 / 3}\n" for index in range(500)),
     "polytomies.nwk": lambda: samples(200, 500, 180, step=1),
     "random.nwk": lambda: random_trees(100, 100),
     "sparse.nwk": lambda: samples(1000, 200, 30, window=80),
+    "sparse-x10.nwk": lambda: samples(1000, 2000, 30, window=80),
     "many.nwk": lambda: samples(50, 100_000, 8),
+    "many.nex": lambda: nexus(samples(50, 100_000, 8), 50),
+    "many-weights.csv": lambda: (f"gene{i},{1 + i % 7 / 4}\n" for i in range(100_000)),
     "many-true.nwk": lambda: whole(50),
     "wide.nwk": lambda: samples(10_000, 1000, 100, window=200),
     "wide-true.nwk": lambda: whole(10_000),
     "ladders.nwk": lambda: samples(20_000, 5, 15_000, shape="ladder", noise=0),
     "ladder.nwk": lambda: whole(20_000, "ladder"),
+    "ladder-shuffled.nwk": lambda: shuffled(whole(20_000, "ladder")),
     "balanced.nwk": lambda: samples(4096, 10, 3000, shape="balanced", noise=0.1),
 }
 
 if __name__ == "__main__":
     for name in sys.argv[1:]:
-        Path(name).write_text("".join(INPUTS[name]()))
+        write(name)
