@@ -6,8 +6,8 @@ import csv
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -26,6 +26,7 @@ BLANKS = " "
 _WORD = re.compile(r"""'(?:[^']|'')*'(?!\S)|"[^"]*"(?!\S)|\S+""")
 # A line, or several if a spreadsheet has quoted a cell with line breaks in it.
 _RECORD = re.compile(r"""(?:(?<![^\t,;\n])"[^"]*(?:""[^"]*)*"(?![^\t,;\n])|.)*\n?""")
+_COUNT = re.compile(r"\b\d+\b")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
 _RENAME_HEADINGS = "old|from|original|synonym", "new|to|accepted|valid|correct|replacement"
 _MAP_HEADINGS = (
@@ -50,6 +51,7 @@ class Sheet:
 
     name: str
     lines: dict[int, str]
+    _rows: dict[str, list[Row]] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def load(cls, table: Any, role: str, sources: list[Source]) -> Sheet:
@@ -63,25 +65,39 @@ class Sheet:
         if not lines:
             raise InputError("empty-table", f"{loaded.name}: the --{role} table is empty.")
         sheet = cls(loaded.name, lines)
-        for line, text in lines.items():
-            if _CONTROL.search(text):
-                raise sheet.refusal(line, "the line has a control character")
+        if _CONTROL.search(sheet.text):
+            line = next(line for line, text in lines.items() if _CONTROL.search(text))
+            raise sheet.refusal(line, "the line has a control character")
         return sheet
+
+    @cached_property
+    def text(self) -> str:
+        return "\n".join(self.lines.values())
 
     @cached_property
     def delimiter(self) -> str:
         """The one that most lines have, or else `BLANKS`."""
-        counts = [sum(mark in text for text in self.lines.values()) for mark in DELIMITERS]
+        counts = [
+            mark in self.text and sum(mark in text for text in self.lines.values())
+            for mark in DELIMITERS
+        ]
         return (
             DELIMITERS[counts.index(max(counts))] if 2 * max(counts) >= len(self.lines) else BLANKS
         )
 
     def rows(self, delimiter: str) -> list[Row]:
         """Without the empty columns or the row numbers that a table may have at its left."""
-        rows = [Row(line, self._cells(line, delimiter)) for line in self.lines]
-        rows = [row for row in rows if any(row.cells)]
-        margin = min((next(i for i, c in enumerate(row.cells) if c) for row in rows), default=0)
-        rows = [Row(row.line, row.cells[margin:]) for row in rows]
+        if delimiter not in self._rows:
+            self._rows[delimiter] = self._cut(delimiter)
+        return self._rows[delimiter]
+
+    def _cut(self, delimiter: str) -> list[Row]:
+        rows = [
+            Row(line, cells) for line in self.lines if any(cells := self._cells(line, delimiter))
+        ]
+        if rows and not any(row.cells[0] for row in rows):
+            margin = min(next(i for i, cell in enumerate(row.cells) if cell) for row in rows)
+            rows = [Row(row.line, row.cells[margin:]) for row in rows]
         # R and pandas give their row numbers a blank heading, or none.
         if len(rows) > 1 and all(len(cells) > 2 and cells[0].isdecimal() for _, cells in rows[1:]):
             line, header = rows[0]
@@ -92,8 +108,8 @@ class Sheet:
 
     def check_name(self, line: int, old: str, new: str) -> None:
         """Refuses a new name that seems to be none, unless it is quoted."""
-        text = self.lines.get(line, "")
-        if text and new != old and _NO_NAME.fullmatch(new) and not _is_quoted(new, text):
+        doubtful = new != old and _NO_NAME.fullmatch(new) and line in self.lines
+        if doubtful and not _is_quoted(new, self.lines[line]):
             raise self.refusal(line, f"{new} does not look like a name. If it is one, quote it")
 
     def is_split_at_blanks(self, line: int, delimiter: str) -> bool:
@@ -104,7 +120,7 @@ class Sheet:
         text = self.lines[line]
         if "'" not in text and '"' not in text and text.isascii():
             blanks = self.is_split_at_blanks(line, mark)
-            return text.split() if blanks else [cell.strip() for cell in text.split(mark)]
+            return text.split() if blanks else [*map(str.strip, text.split(mark))]
         if self.is_split_at_blanks(line, mark):
             return _cleaned(_WORD.findall(text))
         try:
@@ -126,6 +142,10 @@ def _is_quoted(name: str, line: str) -> bool:
 def _cell(value: object) -> str:
     """Empty for `None`, and for the `nan` that pandas makes of an empty cell."""
     return "" if value is None or (isinstance(value, float) and value != value) else str(value)
+
+
+def _differ(name: str, other: str) -> bool:
+    return name != other and name_key(name) != name_key(other)
 
 
 def is_file(table: object) -> bool:
@@ -176,7 +196,7 @@ def read_renames(
                 )
         elif not key:
             raise sheet.refusal(line, "the old name is missing")
-        elif name_key(renames.setdefault(key, cells[1].strip())) != name_key(cells[1]):
+        elif _differ(renames.setdefault(key, cells[1].strip()), cells[1]):
             raise sheet.refusal(line, f"{cells[0]} already has another new name")
         elif key in labels:
             sheet.check_name(line, cells[0], cells[1])
@@ -186,7 +206,10 @@ def read_renames(
 def _followed(renames: dict[str, str], name: str, notes: Notes) -> dict[str, str]:
     """With each chain of synonyms taken to its end. A cycle exchanges names, and stays."""
     final, chained = dict(renames), []
+    renamed_again = {new for new in set(renames.values()) if name_key(new) in renames}
     for key, new in renames.items():
+        if new not in renamed_again:
+            continue
         seen = {key}
         while (step := name_key(new)) in final and step not in seen:
             seen.add(step)
@@ -207,7 +230,9 @@ def read_map(
     if is_file(table):
         sheet = Sheet.load(table, "map", sources)
         styles = _counted_lists(sheet), _columns(sheet, labels), _colon_lists(sheet)
-        rows = max(styles, key=lambda rows: len(labels & {name_key(r.cells[0]) for r in rows}))
+        rows, *rivals = [style for style in styles if style] or [[]]
+        if rivals:
+            rows = max(styles, key=lambda rows: len(labels & {name_key(r.cells[0]) for r in rows}))
     else:
         sheet, rows = Sheet("--map", {}), []
         for key, value in pairs_of(table):
@@ -216,36 +241,40 @@ def read_map(
             else:
                 rows.append(Row(0, [key, _cell(value)]))
         styles = rows, rows, rows
-    rows = [row for row in rows if name_key(row.cells[1])]
-    num_mapped = len(labels & {name_key(row.cells[0]) for row in rows})
-    swapped = [row for row in styles[1] if name_key(row.cells[1]) in labels]
-    if len({name_key(row.cells[1]) for row in swapped}) > num_mapped:
+    species_key = cache(name_key)  # Many rows share a species.
+    rows = [row for row in rows if species_key(row.cells[1])]
+    keys = [name_key(row.cells[0]) for row in rows]
+    swapped = [row for row in styles[1] if species_key(row.cells[1]) in labels]
+    if len({species_key(row.cells[1]) for row in swapped}) > len(labels.intersection(keys)):
         raise sheet.refusal(
             swapped[0].line,
             "the tips' names are in the second column. Swap the columns: first the individual, "
             "then its species",
         )
     species: dict[str, str] = {}
-    for line, (individual, name) in rows:
-        if (key := name_key(individual)) in labels:
+    for key, (line, (individual, name)) in zip(keys, rows, strict=True):
+        if key in labels:
             sheet.check_name(line, individual, name)
-        if name_key(species.setdefault(key, name)) != name_key(name) and key in labels:
+        if _differ(species.setdefault(key, name), name) and key in labels:
             raise sheet.refusal(line, f"{individual} is given to both {species[key]} and {name}")
-    present = {name_key(species[key]) for key in labels & species.keys()} | labels
-    if absent := sorted({name for name in species.values() if name_key(name) not in present}):
+    present = {species_key(name) for key, name in species.items() if key in labels} | labels
+    if absent := sorted(name for name in set(species.values()) if name_key(name) not in present):
         notes.remark(
             f"{sheet.name} has {counted(len(absent), 'species', 'species')} that no tree holds: "
             f"{listed(absent)}."
         )
     # A tip may bear its species' own name.
-    return {name_key(name): name for name in species.values()} | species
+    return {species_key(name): name for name in species.values()} | species
 
 
 def _columns(sheet: Sheet, labels: set[str]) -> list[Row]:
     """ASTER: `individual species`."""
     rows, delimiter = [], sheet.delimiter
-    for line, cells in _under(_MAP_HEADINGS, sheet.rows(delimiter), labels):
-        if len(cells) > 1:
+    for row in _under(_MAP_HEADINGS, sheet.rows(delimiter), labels):
+        line, cells = row
+        if len(cells) == 2:
+            rows.append(row)
+        elif len(cells) > 2:
             spaced = sheet.is_split_at_blanks(line, delimiter)
             rows.append(Row(line, [cells[0], " ".join(cells[1:]) if spaced else cells[1]]))
     return rows
@@ -254,7 +283,7 @@ def _columns(sheet: Sheet, labels: set[str]) -> list[Row]:
 def _counted_lists(sheet: Sheet) -> list[Row]:
     """ASTRAL: `species 2 individual individual`."""
     rows = []
-    for line, cells in sheet.rows(BLANKS):
+    for line, cells in sheet.rows(BLANKS) if _COUNT.search(sheet.text) else []:
         if len(cells) > 2 and cells[1].isdecimal():
             rows += [Row(line, [individual, cells[0]]) for individual in cells[2:]]
     return rows
@@ -263,7 +292,7 @@ def _counted_lists(sheet: Sheet) -> list[Row]:
 def _colon_lists(sheet: Sheet) -> list[Row]:
     """ASTRAL and PHYLDOG: `species:individual,individual`, or with semicolons."""
     rows = []
-    for line, text in sheet.lines.items():
+    for line, text in sheet.lines.items() if ":" in sheet.text else []:
         species, _, individuals = unquoted(text).partition(":")
         for individual in _cleaned(re.split("[,;\t]", individuals)):
             for name in {individual, *individual.split()} - {""}:

@@ -6,7 +6,7 @@ import math
 import numbers
 import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import compress, zip_longest
 from typing import Any, NamedTuple
@@ -53,15 +53,15 @@ def read_weights(
             raise sheet.refusal(0, cause)
         return np.array(values)
 
-    if unknown := [weight for weight in given if not index.find(weight.tree or "")[1]]:
+    found = [index.find(weight.tree or "") for weight in given]
+    if unknown := [weight for weight, (_, trees) in zip(given, found, strict=True) if not trees]:
         raise sheet.refusal(
             unknown[0].line,
             f"no tree is called {listed(weight.tree or '(blank)' for weight in unknown)}. "
             f"The trees are {listed(names)}",
         )
-    weights, ranks = np.full(len(names), np.nan), np.full(len(names), math.inf)
-    for weight, value in zip(given, values, strict=True):
-        rank, trees = index.find(weight.tree or "")
+    weights, ranks = [math.nan] * len(names), [math.inf] * len(names)
+    for weight, value, (rank, trees) in zip(given, values, found, strict=True):
         for tree in trees:
             if rank == ranks[tree] and value != weights[tree]:
                 raise sheet.refusal(weight.line, f"{names[tree]} already has another weight")
@@ -69,7 +69,7 @@ def read_weights(
                 weights[tree], ranks[tree] = value, rank
     if missing := [*compress(names, np.isnan(weights))]:
         raise sheet.refusal(0, f"no weight is given for {listed(missing)}")
-    return weights
+    return np.array(weights)
 
 
 class _TreeIndex:
@@ -100,7 +100,7 @@ class _TreeIndex:
 def _layouts(sheet: Sheet) -> Iterator[list[Row]]:
     """The ways to cut the lines into cells, the likeliest first."""
     for mark in dict.fromkeys(sheet.delimiter + DELIMITERS + ":" + BLANKS):
-        if mark in (sheet.delimiter, BLANKS) or any(mark in text for text in sheet.lines.values()):
+        if mark in (sheet.delimiter, BLANKS) or mark in sheet.text:
             yield sheet.rows(mark)
     # Blanks may both part the columns and stand within names.
     yield [
@@ -114,7 +114,10 @@ def _best_layout(sheet: Sheet, index: _TreeIndex) -> tuple[list[Row], list[int]]
     best: tuple[int, list[Row], list[int]] | None = None
     for rows in filter(None, _layouts(sheet)):
         columns = zip_longest(*(row.cells for row in rows), fillvalue="")
-        matches = [sum(bool(index.find(cell)[1]) for cell in column) for column in columns]
+        matches = [
+            sum(count for cell, count in Counter(column).items() if index.find(cell)[1])
+            for column in columns
+        ]
         named = max(matches) if len(matches) > 1 else 0
         if best is None or named > best[0]:
             best = named, rows, matches
@@ -168,6 +171,8 @@ def _allow_positions(sheet: Sheet, index: _TreeIndex) -> None:
     """Lets a first column that numbers all the trees stand in, if none has names."""
     rows = [row for row in sheet.rows(sheet.delimiter) if len(row.cells) > 1]
     firsts = [row.cells[0] for row in rows if row.cells[0].isdecimal()]
+    if len(firsts) != index.num_trees:
+        return
     headed = len(rows) > len(firsts)
     base = 0 if headed and "0" in firsts else 1  # as pandas counts
     positions = {str(base + tree): [tree] for tree in range(index.num_trees)}
