@@ -14,7 +14,7 @@ from mlsupertree.errors import InputError
 from mlsupertree.kernels.cfn import BLOCK, FIXED_THETA, MAX_THETA, Likelihood
 from mlsupertree.tree import NULL, Tree
 
-MAX_CELLS = 200_000_000  # Taxa times columns. Each takes up to 24 bytes.
+MAX_CELLS = 200_000_000  # Taxa times columns. Each takes about 18 bytes.
 
 # In units of log-likelihood, for characters of weight 1.
 LEAST_GAIN = 1e-3
@@ -61,7 +61,7 @@ def distinct_columns(states: NDArray[np.int8]) -> tuple[NDArray[np.int8], NDArra
     pattern = np.empty(len(order), np.intp)
     pattern[order] = np.cumsum(is_new) - 1
     kept = order[is_new]
-    return np.where(known[:, kept], differs[:, kept], np.int8(NULL)), pattern
+    return (differs.view(np.int8) - (~known).view(np.int8)).take(kept, axis=1), pattern
 
 
 class Sites:
@@ -91,8 +91,11 @@ class Sites:
         if not num_columns:
             self.weights = np.zeros(1)
 
-        self.tips = np.zeros((num_taxa, len(self.weights) * BLOCK))
-        self.tips[:, place] = np.array([1, -1, 0], np.int8)[columns]
+        source = np.full(len(self.weights) * BLOCK, num_distinct)
+        source[place] = np.arange(num_distinct)
+        signs = np.zeros((num_taxa, num_distinct + 1), np.int8)  # The last column pads the blocks.
+        signs[:, :-1] = (columns == 0).view(np.int8) - (columns == 1).view(np.int8)
+        self.tips = signs.take(source, axis=1)
         self.constant = -math.log(2) * np.count_nonzero(self.tips, axis=0)
         present = self.tips.reshape(num_taxa, -1, BLOCK).any(axis=2)
         spans = np.zeros((num_taxa, -(-len(self.weights) // 64) * 64), np.bool_)

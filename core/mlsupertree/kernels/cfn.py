@@ -27,6 +27,7 @@ from cython.cimports.mlsupertree.kernels.types import (
     WordTable,
     lowest_bit,
 )
+from numpy.typing import NDArray
 
 BLOCK = LANES
 MAX_RADIUS = 32
@@ -85,7 +86,7 @@ class Likelihood:
     weight: cython.double
     pending: cython.double
 
-    def __init__(self, tips: DoubleTable, spans: WordTable, weights: Doubles) -> None:
+    def __init__(self, tips: NDArray[np.int8], spans: WordTable, weights: Doubles) -> None:
         """`tips` holds 1, -1 or 0 for each site; `spans` the blocks of each tip's edge."""
         self.num_tips, self.num_words = tips.shape[0], spans.shape[1]
         self.spare = 2 * self.num_tips - 2
