@@ -186,18 +186,20 @@ class CharacterCriterion(Criterion):
     ) -> None:
         """Makes each of these nodes of a forest a character; `sets` hash their trees' taxa."""
         run: Word = 0
+        inside: Words = np.zeros(self.capacity, np.uint64)
         count: cython.Py_ssize_t = clades.shape[0]
         with cython.nogil:
             for i in range(count):
                 bit: Word = cython.cast(Word, 1) << (i & 63)
                 for node in range(clades[i] - size[clades[i]] + 1, clades[i]):
                     if taxon[node] >= 0:
-                        self.set_leaf(taxon[node], i >> 6, 0, bit)
+                        inside[taxon[node]] |= bit
                 run |= bit
                 if i + 1 == count or i & 63 == 63 or sets[i + 1] != sets[i]:
                     for node in range(roots[i] - size[roots[i]] + 1, roots[i]):
                         if taxon[node] >= 0:
-                            self.set_leaf(taxon[node], i >> 6, run, 0)
+                            self.set_leaf(taxon[node], i >> 6, run, inside[taxon[node]])
+                            inside[taxon[node]] = 0
                     run = 0
 
     def load_trust(self, trust: Longs) -> None:
