@@ -13,7 +13,8 @@ from scipy.stats import chisquare, kstest
 
 import naive
 from mlsupertree import Newick, SupertreeError, gene_trees, simulate
-from mlsupertree.simulation.trees import topologies, yule_tree
+from mlsupertree.measures.topologies import topologies
+from mlsupertree.simulation.trees import yule_tree
 from mlsupertree.tree import ROOT
 
 ANOMALOUS = "(((a,b):0.1,c):0.02,d);"

@@ -17,13 +17,14 @@ from mlsupertree.criteria.quartets import Quartets
 from mlsupertree.criteria.splits import Parsimony, RobinsonFoulds
 from mlsupertree.jobs import job_seed
 from mlsupertree.measures.distances import split_counts
+from mlsupertree.measures.topologies import topologies
 from mlsupertree.options import complete
 from mlsupertree.profile import Profile
 from mlsupertree.search.dispatch import search_any
 from mlsupertree.search.engine import SearchOptions
 from mlsupertree.sequences import estimators
 from mlsupertree.simulation.model import Model
-from mlsupertree.simulation.trees import joined, topologies
+from mlsupertree.simulation.trees import joined
 from mlsupertree.tree import NULL, Forest, Tree
 
 

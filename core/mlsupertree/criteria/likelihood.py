@@ -15,6 +15,7 @@ from mlsupertree.criteria.rate import fit_beta
 from mlsupertree.criteria.topology import Move, Topology, node_numbers
 from mlsupertree.criteria.whole_tree import InputClimber, WholeTreeObjective
 from mlsupertree.measures.concordance import Verdict, verdicts
+from mlsupertree.measures.topologies import topologies
 from mlsupertree.profile import Profile
 from mlsupertree.tree import NULL, Tree
 
@@ -91,12 +92,19 @@ class _AtFixedBeta(WholeTreeObjective):
         self.votes = np.zeros(self.profile.num_trees, bool)
         self.votes[_voters(self.profile)] = True
         self.tips = self.profile.trees.num_tips
+        # The first input with the same tree and weight, which is measured for all its copies.
+        _, level = np.unique(self.profile.weights, return_inverse=True)
+        keys = level * len(level) + topologies(self.profile.trees).kind
+        _, first, kind = np.unique(keys, return_index=True, return_inverse=True)
+        self.original = first[kind]
+        self.tried: set[int] = set()  # hashes of the trees tried since the last move or fit
         self.refit(tree)
 
     def refit(self, tree: Tree) -> None:
         found = likelihood(self.profile, tree, self.objective.beta)
         self.beta, self.conflicts = found.beta, found.conflicts
         self.terms = self.objective.per_weight(found)
+        self.tried.clear()
 
     def input_scores(self, tree: Tree) -> NDArray[np.float64]:
         return self.terms
@@ -104,25 +112,36 @@ class _AtFixedBeta(WholeTreeObjective):
     def rescore(
         self, tree: Tree, inputs: NDArray[np.intp], before: NDArray[np.float64]
     ) -> NDArray[np.float64] | None:
-        if (terms := self.promising(tree, inputs)) is None:
+        if (key := hash(tree.parent.tobytes() + tree.taxon.tobytes())) in self.tried:
             return None
-        voting = self.votes[inputs]
-        self.proposed = inputs[voting], terms.conflicts
+        self.tried.add(key)
+        if (measured := self.promising(tree, inputs)) is None:
+            return None
+        (terms, place), voting = measured, self.votes[inputs]
+        self.proposed = inputs[voting], terms.conflicts[place]
         after = before.copy()
-        after[voting] = terms.logs(self.beta) / terms.weights
+        after[voting] = (terms.logs(self.beta) / terms.weights)[place]
         return after
 
     def terms_of(self, tree: Tree, chosen: NDArray[np.intp]) -> Terms:
         profile = self.profile
         return Terms.of(tree, profile.trees, chosen, profile.weights[chosen], self.tips[chosen])
 
-    def promising(self, tree: Tree, inputs: NDArray[np.intp]) -> Terms | None:
-        """The terms of the inputs that a move changed, unless their conflicts rule it out."""
-        chosen = inputs[self.votes[inputs]]
-        terms = self.terms_of(tree, chosen)
-        loss = 2 * self.beta * math.fsum(terms.weights * (terms.conflicts - self.conflicts[chosen]))
-        hopeless = loss > SHAPE_ALLOWANCE * len(chosen) and len(tree.taxa) > ALL_MOVES_UP_TO
-        return None if hopeless else terms
+    def promising(
+        self, tree: Tree, inputs: NDArray[np.intp]
+    ) -> tuple[Terms, NDArray[np.intp]] | None:
+        """The terms of the inputs that a move changed, unless their conflicts rule it out.
+
+        Copies share a term, so each voting input's place among them is also given.
+        """
+        voters = inputs[self.votes[inputs]]
+        chosen = voters[self.original[voters] == voters]
+        terms, place = self.terms_of(tree, chosen), np.searchsorted(chosen, self.original[voters])
+        if len(tree.taxa) > ALL_MOVES_UP_TO:
+            clashes = terms.weights * (terms.conflicts - self.conflicts[chosen])
+            if 2 * self.beta * math.fsum(clashes[place]) > SHAPE_ALLOWANCE * len(voters):
+                return None
+        return terms, place
 
 
 class _Climber(InputClimber):
@@ -209,5 +228,6 @@ class _Climber(InputClimber):
             return False
         chosen, conflicts = self.fixed.proposed
         self.fixed.conflicts[chosen] = conflicts
+        self.fixed.tried.clear()
         self._moved = True
         return True
