@@ -217,6 +217,15 @@ def test_a_tree_without_values_gets_the_mean_of_the_others():
     assert result.score == pytest.approx(0.8 + 0.4 + 0.6)
 
 
+def test_a_tree_without_weight_needs_no_values():
+    voter = "((a,b)70,(c,f)80,(d,e)90);"
+    result, alone = run_on(voter, "((a,c),(b,f),(d,e));", weights=[1, 0]), run_on(voter)
+    assert (result.score, result.newick) == (alone.score, alone.newick)
+    trees = voter, "((a,c),(b,f),(d,e));", "((a,b)1,(c,f)2,(d,e)3);"
+    result = run_on(*trees, weights=[1, 1, 0], weighting="support")
+    assert result.score == run_on(*trees[:2], weighting="support").score
+
+
 def test_a_floor_of_a_third_is_no_support():
     result = run_on(*["((a,b)1,c,d);", "((a,b)0.333,c,d);"] * 25)
     assert result.score == pytest.approx(25)

@@ -97,14 +97,15 @@ def _support(
         )
         support = np.maximum((support - 1 / 3) * 1.5, 0)
     if not unlabelled.any():
-        return support
+        return np.fmax(support, 0)  # A tree without weight may still have gaps.
 
     # Whole numbers add up the same in any order of the trees.
     running = np.concatenate(
         [[0], np.cumsum((support.compress(labelled) * 2**24).astype(np.int64))]
     )
     sums = np.diff(running[np.concatenate([[0], np.cumsum(labels)])])
-    means = np.where(labels, sums / np.maximum(labels, 1), running[-1] / len(known)) / 2**24
+    overall = sums[profile.weights > 0].sum() / max(labels[profile.weights > 0].sum(), 1)
+    means = np.where(labels, sums / np.maximum(labels, 1), overall) / 2**24
     gaps = np.flatnonzero((trees.taxon == NULL) & (trees.parent != NULL) & ~labelled)
     owner = np.searchsorted(trees.start, gaps, "right") - 1
     filled = (unlabelled > SCATTERED * (labels + unlabelled))[owner]

@@ -81,8 +81,8 @@ class _Gatherer:
                 self.add_named(value, str(key))
         elif add_object(batch, trees, Entry(name or f"tree{len(batch.entries) + 1}", 0)):
             pass
-        elif isinstance(forest := getattr(trees, "trees", None), Forest):  # a result of many
-            self.add(forest, name)
+        elif isinstance(getattr(trees, "trees", None), Forest) and not hasattr(trees, "weights"):
+            self.add(trees.trees, name)  # a result that holds many
         elif hasattr(trees, "readline"):
             self.add_file(files.load(trees, self.role, name))
         elif isinstance(trees, Iterable) and not isinstance(trees, bytes):
