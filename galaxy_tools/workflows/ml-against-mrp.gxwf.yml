@@ -150,7 +150,7 @@ steps:
         rename: MRP plot
       summary:
         rename: MRP summary
-    position: {left: 300, top: 400}
+    position: {left: 300, top: 650}
   Score ML by MRP:
     tool_id: mlsupertree_score
     tool_version: 0.1.0+galaxy0
@@ -219,7 +219,7 @@ steps:
     out:
       summary:
         rename: ML score of the MRP supertree
-    position: {left: 600, top: 400}
+    position: {left: 600, top: 650}
   Compare:
     tool_id: mlsupertree_compare
     tool_version: 0.1.0+galaxy0
@@ -259,4 +259,4 @@ steps:
         rename: Tests of the two supertrees
       scores:
         rename: Scores of the source trees
-    position: {left: 600, top: 800}
+    position: {left: 600, top: 1300}

@@ -180,4 +180,4 @@ steps:
         rename: Names in the matrix
       columns:
         rename: Columns of the matrix
-    position: {left: 600, top: 400}
+    position: {left: 600, top: 650}
