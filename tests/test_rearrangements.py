@@ -12,10 +12,14 @@ import strategies
 from mlsupertree import surgery
 from mlsupertree.errors import InputError
 from mlsupertree.measures.completion import completed_trees
-from mlsupertree.measures.rearrangements import rearrangement_distances
+from mlsupertree.measures.rearrangements import DEFAULT_EFFORT, Ruler
 from mlsupertree.tree import ROOT, Forest
 
 METRICS = [("nni", False), ("spr", False), ("tbr", False), ("spr", True)]
+
+
+def rearrangement_distances(tree, inputs, metric, effort=DEFAULT_EFFORT, threads=1):
+    return Ruler(metric, inputs, effort, threads).bounds(tree, inputs)
 
 
 @cache

@@ -92,10 +92,3 @@ def pruned_to(tree: Tree, inputs: Forest) -> Forest:
             "has a polytomy. Resolve it, or use --metric rf or quartet.",
         )
     return pruned
-
-
-def rearrangement_distances(
-    tree: Tree, inputs: Forest, metric: Metric, effort: int = DEFAULT_EFFORT, threads: int = 1
-) -> Bounds:
-    """The moves from the binary `tree`, pruned to each canonical input's taxa, to that input."""
-    return Ruler(metric, inputs, effort, threads).bounds(tree, inputs)
