@@ -247,3 +247,12 @@ def test_a_result_of_many_trees_is_an_input():
     for result in gene_trees([dna(seed)[1] for seed in range(3)]), simulate(taxa=6, count=9):
         text = Newick("".join(newick_lines(result.trees)))
         assert species_tree(result).newick == species_tree(text).newick
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_fragments_that_overlap_nothing_else_form_no_clade(method):
+    _, rows = dna(1, 6, 100)
+    apart = dict.fromkeys(("a", "z"), "-" * 100 + "ACGT" * 10)
+    result = gene_trees({n: s + "-" * 40 for n, s in rows.items()} | apart, method=method)
+    assert naive.splits(result.trees[0]) == naive.splits(gene_trees(rows, method=method).trees[0])
+    assert "a in alignment1, z in alignment1" in result.notes.warnings[0].replace(" and", ",")

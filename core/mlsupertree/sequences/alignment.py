@@ -42,6 +42,19 @@ class Alignment:
             )
         return replace(self, states=np.where(self.states == NULL, self.states, self.states & 1))
 
+    def largest_group(self) -> NDArray[np.bool_]:
+        """Marks the most sequences that are linked, at any remove, by sites that they share."""
+        known = self.states != NULL
+        waiting, largest = known.any(axis=1), np.zeros(len(known), bool)
+        while waiting.sum() > largest.sum():
+            group, new = np.zeros_like(largest), np.flatnonzero(waiting)[:1]
+            while len(new):
+                group[new], waiting[new] = True, False
+                rest = np.flatnonzero(waiting)
+                new = rest[(known[rest] & known[new].any(axis=0)).any(axis=1)]
+            largest = max(largest, group, key=np.count_nonzero)
+        return largest
+
     def with_rows(self, kept: NDArray[np.bool_]) -> Alignment:
         taxa = tuple(name for name, keep in zip(self.taxa, kept, strict=True) if keep)
         return replace(self, taxa=taxa, states=self.states[kept])

@@ -13,7 +13,6 @@ from mlsupertree.reading.files import expand, load
 from mlsupertree.reading.inputs import Renamed, Stored
 from mlsupertree.sequences import formats
 from mlsupertree.sequences.alignment import Alignment, encode
-from mlsupertree.tree import NULL
 
 # A path, a mapping from names to sequences, a Biopython alignment, or a list of these.
 AlignmentInput: TypeAlias = str | os.PathLike[str] | Mapping[str, str] | Iterable[Any]
@@ -56,7 +55,7 @@ def read_alignments(
             f"FASTA names end at the first space, so {shortened!r} is {shortened.split()[0]!r}. "
             "To keep whole lines, pass --full-names."
         )
-    return _without_blank_rows(alignments, notes), sources
+    return _comparable(alignments, notes), sources
 
 
 def _items(given: AlignmentInput, notes: Notes) -> Iterator[Any]:
@@ -78,17 +77,18 @@ def _items(given: AlignmentInput, notes: Notes) -> Iterator[Any]:
                 yield from _items(part, notes)
 
 
-def _without_blank_rows(alignments: list[Alignment], notes: Notes) -> list[Alignment]:
-    kept, blank = [], []
+def _comparable(alignments: list[Alignment], notes: Notes) -> list[Alignment]:
+    """Without the sequences that nothing could place."""
+    kept, lost = [], []
     for alignment in alignments:
-        has_data = alignment.states.max(axis=1) != NULL
-        if not has_data.any():
+        linked = alignment.largest_group()
+        if not linked.any():
             raise InputError(
                 "empty-alignment", f"{alignment.name} holds only gaps and ambiguity codes."
             )
-        pairs = zip(alignment.taxa, has_data, strict=True)
-        blank += [f"{taxon} in {alignment.name}" for taxon, has in pairs if not has]
-        kept.append(alignment if has_data.all() else alignment.with_rows(has_data))
-    if blank:
-        notes.warn(f"Left out, for holding only gaps and ambiguity codes: {listed(blank)}.")
+        pairs = zip(alignment.taxa, linked, strict=True)
+        lost += [f"{taxon} in {alignment.name}" for taxon, has in pairs if not has]
+        kept.append(alignment if linked.all() else alignment.with_rows(linked))
+    if lost:
+        notes.warn(f"Left out, for having no data at any site where the rest do: {listed(lost)}.")
     return kept
