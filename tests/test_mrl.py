@@ -101,6 +101,17 @@ def test_the_command_keeps_a_constraint_and_agrees_with_score(run):
     assert free > a == b
 
 
+def test_a_stopped_search_of_a_large_matrix_states_a_lower_bound(monkeypatch):
+    monkeypatch.setattr("mlsupertree.criteria.mrl.QUICK_CELLS", 0)
+    monitor, trees = Monitor(), Path(__file__).parents[1] / "examples" / "studies.nwk"
+    monitor.stop()
+    result = infer(trees, criterion="mrl", monitor=monitor)
+    assert "roughly fitted" in result.objective.description
+    closely = score(trees, tree=result, criterion="mrl")
+    assert "roughly" not in closely.objective.description
+    assert result.score < closely.score
+
+
 def test_a_stopped_search_is_no_worse_than_its_start():
     trees = text(noisy(5, 20, 10))
     start = Newick(infer(trees, criterion="mrl").newick)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,7 +50,7 @@ def distinct_columns(states: NDArray[np.int8]) -> tuple[NDArray[np.int8], NDArra
     known = states != NULL
     first = states[known.argmax(axis=0), np.arange(states.shape[1])]
     differs = known & (states != first)
-    bits = np.packbits(np.concatenate([known, differs]), axis=0)
+    bits = _packed_rows(np.concatenate([known, differs]))
     # Whole words sort several times faster than strings of bytes.
     keys = np.zeros((states.shape[1], -(-len(bits) // 8) * 8), np.uint8)
     keys[:, : len(bits)] = bits.T
@@ -62,6 +62,15 @@ def distinct_columns(states: NDArray[np.int8]) -> tuple[NDArray[np.int8], NDArra
     pattern[order] = np.cumsum(is_new) - 1
     kept = order[is_new]
     return (differs.view(np.int8) - (~known).view(np.int8)).take(kept, axis=1), pattern
+
+
+def _packed_rows(rows: NDArray[np.bool_]) -> NDArray[np.uint8]:
+    """As `np.packbits` along the first axis, which NumPy does one column at a time."""
+    packed = np.zeros((-(-len(rows) // 8), rows.shape[1]), np.uint8)
+    for bit in range(8):
+        part = rows[bit::8].view(np.uint8)
+        packed[: len(part)] |= part * np.uint8(128 >> bit)
+    return packed
 
 
 class Sites:
@@ -112,6 +121,7 @@ class CfnClimber(Climber):
 
     def __init__(self, sites: Sites, topology: Topology) -> None:
         self.sites = sites
+        self.stopped: Callable[[], bool] = bool  # Asked between the sweeps of a fit.
         self._weights = sites.weights.copy()
         self._kernel = Likelihood(sites.tips, sites.spans, self._weights)
         slack = SLACK_PER_SITE * sites.depth
@@ -151,8 +161,12 @@ class CfnClimber(Climber):
 
     def settle(self, tolerance: float = SEARCH_TOLERANCE) -> None:
         for _ in range(MAX_SWEEPS):
-            if self._kernel.fit_lengths(tolerance, PASSES) < tolerance:
+            if self._kernel.fit_lengths(tolerance, PASSES) < tolerance or self.stopped():
                 break
+        self._rescore()
+
+    def fit_roughly(self) -> None:
+        self._kernel.fit_lengths(SEARCH_TOLERANCE, 1)
         self._rescore()
 
     def refit(self, fixed: NDArray[np.bool_] | bool = False) -> None:

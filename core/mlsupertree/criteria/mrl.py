@@ -13,6 +13,8 @@ from mlsupertree.measures.matrix import Matrix
 from mlsupertree.profile import Profile
 from mlsupertree.tree import NULL, Tree
 
+QUICK_CELLS = 5_000_000  # Up to here, a close fit of the lengths takes only seconds.
+
 
 class MatrixLikelihood(WholeTreeObjective):
     """The inputs share the tree's lengths, so each one's term depends on the others' weights."""
@@ -31,6 +33,7 @@ class MatrixLikelihood(WholeTreeObjective):
             states[taxon] = np.where(row == ord("?"), np.int8(NULL), row == ord("1"))
         self.sites = Sites(states, matrix.weights)
         self._input_of_column = matrix.tree
+        self._hurried = False
         self._last: tuple[Tree, NDArray[np.float64]] | None = None
 
     def guide(self) -> Parsimony:
@@ -39,11 +42,20 @@ class MatrixLikelihood(WholeTreeObjective):
     def climber(self, topology: Topology) -> CfnClimber:
         return CfnClimber(self.sites, topology)
 
+    def hurry(self) -> None:
+        """After a stop, a large matrix gets only a rough fit, and its score says so."""
+        if self.sites.tips.size > QUICK_CELLS and not self._hurried:
+            self._hurried = True
+            self.description += ", at least: the lengths are only roughly fitted"
+
     def fitted(self, tree: Tree) -> CfnClimber:
         """The best lengths found for a tree, which may have polytomies. Its own play no part."""
         binary, added = _resolved(tree)
         climber = self.climber(Topology.of(binary))
-        climber.refit(_edges_above(climber.topology, binary, added))
+        if self._hurried and not len(added):
+            climber.fit_roughly()
+        else:
+            climber.refit(_edges_above(climber.topology, binary, added))
         return climber
 
     def input_scores(self, tree: Tree) -> NDArray[np.float64]:

@@ -22,7 +22,7 @@ class Objective(ABC):
     """A score of whole trees that is a weighted sum over the input trees."""
 
     name: ClassVar[str]  # as the summary gives it
-    description: ClassVar[str]  # what the score is, in a phrase
+    description: str  # what the score is, in a phrase
     maximise: ClassVar[bool] = False
     precision: ClassVar[float] = 1e-11  # Scores that differ by less than this share are equal.
 

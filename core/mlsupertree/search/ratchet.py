@@ -34,6 +34,7 @@ def maximise_cfn(
     thorough = len(start.taxa) <= THOROUGH_TAXA
     climber = (ThoroughCfnClimber if thorough else CfnClimber)(sites, Topology.of(start))
     polisher = Polisher(constraint, monitor)
+    climber.stopped = polisher.stopped
     polisher.climb(climber)
     if not thorough:
         _ratchet(climber, polisher, np.random.RandomState(seed), effort)

@@ -38,6 +38,8 @@ def search_whole_trees(
     monitor = monitor or Monitor()
 
     def climbed(tree: Tree) -> Tree:
+        if monitor.stopped:
+            return tree
         if not isinstance(objective, MatrixLikelihood):
             return polish(objective, tree, constraint=constraint, monitor=monitor).tree
         best = maximise_cfn(
@@ -59,6 +61,8 @@ def search_whole_trees(
         if isinstance(objective, Rearrangements) and _few_enough(objective, options["effort"]):
             return _best_of_all(objective, starts, constraint, monitor)
         ends = [climbed(tree) for tree in starts]
+    if monitor.stopped and isinstance(objective, MatrixLikelihood):
+        objective.hurry()
     if start is None:
         return Found(ends[0], cut_short=monitor.reason, starts=1, starts_at_best=1)
     # A climb's own score is rough, so by the true one it may end below where it began.
