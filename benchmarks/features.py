@@ -130,6 +130,8 @@ CASES = {
     "limit-nni": f"infer {LIMIT} --metric nni",
     "limit-spr": f"infer {LIMIT} --metric spr",
     "limit-tbr": f"infer {LIMIT} --metric tbr",
+    "limit-spr-genes": "infer genes-x10.nwk --time-limit 2 --metric spr",
+    "limit-majority": "infer wide.nwk --time-limit 2 --consensus-method majority-minus",
     "limit-triplet": f"infer {LIMIT} --metric triplet --rooted",
     "limit-species": f"species-tree {LIMIT}",
     "limit-ties": f"infer {LIMIT} --ties",

@@ -10,6 +10,7 @@ import naive
 import strategies
 from mlsupertree import Newick, SupertreeError, infer, score, simulate
 from mlsupertree.criteria.rearrangements import NNI, SPR, TBR
+from mlsupertree.search.monitor import Monitor
 
 METRICS = [(NNI, False), (SPR, False), (TBR, False), (SPR, True)]
 LADDER = "(((((((a,b),c),d),e),f),g),h);"
@@ -101,3 +102,17 @@ def test_only_spr_and_tbr_extend(metric):
     with pytest.raises(SupertreeError) as refusal:
         infer(Newick(LADDER), metric=metric, extend=True)
     assert refusal.value.code == "extend-without-spr"
+
+
+@pytest.mark.parametrize("metric", ["nni", "spr", "tbr"])
+def test_the_quick_bounds_after_a_stop_hold_the_distances(metric, monkeypatch):
+    monkeypatch.setattr("mlsupertree.measures.rearrangements.GRACE_STEPS", -1)
+    trees, monitor = text_of(strategies.random_profile(3, 11, 12, moves=3)), Monitor()
+    monitor.stop()
+    hurried = infer(trees, metric=metric, monitor=monitor)
+    monkeypatch.undo()
+    careful = score(trees, tree=hurried, metric=metric)
+    assert hurried.objective.ruler.hurried
+    assert not careful.objective.ruler.hurried
+    for side, sign in ("distance_lower", 1), ("distance_upper", -1):
+        assert (sign * (np.subtract(careful.sources[side], hurried.sources[side])) >= 0).all()

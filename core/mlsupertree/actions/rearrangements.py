@@ -29,10 +29,13 @@ def add_distances(result: Supertree) -> None:
         num_bounded_inputs=inexact,
     )
     if inexact:
+        remedy = "A greater --distance-effort"
+        if objective.ruler.hurried:
+            remedy = "The stop cut their searches short, so `score` on this tree"
         notes.warn(
             f"The score is an upper bound: the true sum lies between {lower:,.12g} and "
             f"{result.score:,.12g}, for the distance to {counted(inexact, 'input')} is only "
-            "bounded. A greater --distance-effort may narrow that."
+            f"bounded. {remedy} may narrow that."
         )
     else:
         notes.remark(f"Every {objective.name.upper()} distance in the score is exact.")

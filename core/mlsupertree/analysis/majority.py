@@ -67,6 +67,8 @@ def majority_minus(profile: Profile, starts: Forest, monitor: Monitor) -> Majori
         for constraint, fallback in (search.bound, starts[0]), (None, search.bound or starts[0]):
             if search.descend(to_tree(conform(draft, constraint, fallback), trees.taxa)):
                 idle = 0
+    if monitor.stopped:
+        return Majority(search.consensus, unit * search.score, False)
     # Any tree that agrees with a median on each input's taxa is as good, so walk among those.
     pruned = surgery.canonical(surgery.induced(search.median, trees).trees)
     resolved = to_tree(conform(search.median, None, starts[0]), trees.taxa)

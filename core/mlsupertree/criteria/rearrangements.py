@@ -83,6 +83,7 @@ class _Hasty(WholeTreeObjective):
         super().__init__(objective.profile)
         effort = int(objective.distance_effort * HASTE[objective.ruler.moves])
         self.ruler = Ruler(objective.name, self.profile.trees, effort, objective.threads)
+        self.ruler.stop = objective.ruler.stop
         self._rank = _weighted_shuffle(self.profile)
 
     def input_scores(self, tree: Tree) -> NDArray[np.float64]:
@@ -139,6 +140,11 @@ class _Climber(InputClimber):
 
     def tree(self) -> Tree:
         """Ends the climb, and sets `score` with full effort. Haste may have misjudged the start."""
-        best = min(self.start, self.topology.tree(), key=self.careful.score)
+        best = self.topology.tree()
         self.score = self.careful.score(best)
+        if (
+            not self.careful.ruler.hurried
+            and (at_start := self.careful.score(self.start)) <= self.score
+        ):
+            best, self.score = self.start, at_start
         return best

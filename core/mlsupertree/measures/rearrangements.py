@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Final, Literal, NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ Metric = Literal["nni", "spr", "tbr"]
 
 DEFAULT_EFFORT: Final = 1_000_000
 MOST_TIPS: Final = 60_000  # An NNI bound can reach half the square of this, in 32 bits.
+GRACE_STEPS: Final = 20_000_000  # After a stop and so many steps, bounds are left wide.
 BATCH_NODES: Final = 2_000  # Between batches, threads even out their loads and Ctrl-C is heard.
 
 
@@ -45,10 +47,11 @@ class Ruler:
             message = f"--metric {metric} takes input trees of at most {MOST_TIPS:,} tips."
             raise InputError("too-large", message)
         self.steps = 0  # so far, counting again those that memory saved
-        self.kernels = [
-            Rearranger(self.moves, capacity, len(inputs.taxa), effort)
-            for _ in range(min(threads, len(inputs)))
-        ]
+        self.stop = np.zeros(1, np.uint8)  # A search puts its own flag here.
+        self._grace = GRACE_STEPS
+        self._kernel = partial(Rearranger, self.moves, capacity, len(inputs.taxa))
+        self.kernels = [self._kernel(effort) for _ in range(min(threads, len(inputs)))]
+        self.hurried = False  # whether some distance got no search, because of a stop
 
     def bounds(self, tree: Tree, inputs: Forest) -> Bounds:
         """From the binary `tree`, pruned to each input's taxa, to that input's nearest resolution.
@@ -62,12 +65,19 @@ class Ruler:
         batches = list(range(0, len(inputs), size))
 
         def work(kernel: Rearranger) -> None:
+            hasty = False
             while True:
                 try:
                     begin = batches.pop()
                 except IndexError:
                     return
-                kernel.measure(*arrays, inputs.taxon, begin, min(begin + size, len(inputs)), out)
+                if self._grace < 0 and not hasty:
+                    kernel = self._kernel(0)
+                    hasty = self.hurried = True
+                end = min(begin + size, len(inputs))
+                kernel.measure(*arrays, inputs.taxon, begin, end, out)
+                if self.stop[0]:
+                    self._grace -= int(out[2, begin:end].sum())
 
         if min(len(self.kernels), len(batches)) == 1:
             work(self.kernels[0])

@@ -36,6 +36,8 @@ def search_whole_trees(
 ) -> Found:
     """As `engine.search`. Both the guide's best tree and `start` are polished."""
     monitor = monitor or Monitor()
+    if isinstance(objective, Rearrangements):
+        objective.ruler.stop = monitor.flag
 
     def climbed(tree: Tree) -> Tree:
         if monitor.stopped:
