@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
@@ -185,7 +187,8 @@ def _scored(
     """Columns for the table; and by input and tree, the weighted score and what decides a win."""
     profile = objective.profile
     if is_rf(options):
-        fits = [likelihood(profile, tree, options["beta"]) for tree in trees]
+        with ThreadPoolExecutor(thread_count(options)) as pool:
+            fits = list(pool.map(partial(likelihood, profile, beta=options["beta"]), trees))
         columns: dict[str, Column] = {
             "log_likelihood": [fit.log_likelihood for fit in fits],
             "beta": [fit.beta for fit in fits],

@@ -38,7 +38,7 @@ def maximise_cfn(
     polisher.climb(climber)
     if not thorough:
         _ratchet(climber, polisher, np.random.RandomState(seed), effort)
-        if close_fit:
+        if close_fit and not polisher.stopped():
             climber.refit()
     return Polished(climber.tree(), climber.score, polisher.moves, polisher.cut_short)
 
