@@ -8,7 +8,7 @@ import pytest
 import naive
 import naive_likelihood
 from mlsupertree.criteria import exponential
-from mlsupertree.criteria.exponential import Terms, draw_trees, expected_rf, log_normaliser
+from mlsupertree.criteria.exponential import Terms, draw_trees, expected_rf
 from mlsupertree.criteria.rate import fit_beta
 from mlsupertree.measures.distances import rf_distances
 from mlsupertree.surgery import canonical
@@ -16,6 +16,10 @@ from naive_likelihood import C, S
 from strategies import ladder, names, random_profile, random_tree
 
 HALF = math.log(2) / 2  # The beta at which q = 1/2.
+
+
+def log_normaliser(tree, beta):
+    return exponential._around(tree, beta).norm
 
 
 def terms_of(tree, sources, weights=None):

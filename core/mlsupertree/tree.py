@@ -62,6 +62,11 @@ class Tree:
         tips = len(self.tips)
         return tips < 4 or self.num_nodes == 2 * tips - 2
 
+    @property
+    def key(self) -> bytes:
+        """Equal for canonical trees over the same `taxa` exactly if their topologies are."""
+        return self.parent.tobytes() + self.taxon.tobytes()
+
 
 @dataclass(frozen=True, eq=False)
 class Forest:

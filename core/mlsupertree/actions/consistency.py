@@ -117,7 +117,7 @@ class Consistency:
     def write_summary(self, path: Destination) -> None:
         write_summary(self.summary, path)
 
-    def plot(self, path: Destination, kind: str | None = None) -> None:
+    def write_plot(self, path: Destination, *, kind: str | None = None) -> None:
         """Draws the curves as PNG, SVG or PDF, by `kind` or else the path's suffix."""
         from mlsupertree.pictures.recovery import write_curves
 
@@ -256,9 +256,9 @@ def _row(setting: Setting, name: str, size: int, trials: list[dict[str, Any]]) -
     missed = [each["missed"] for each in trials]
     correct = missed.count(0)
     lower, upper = wilson_interval(correct, count)
-    keys = [(each["parent"].tobytes(), each["taxon"].tobytes()) for each in trials]
+    estimates = [Tree.bare(truth.taxa, each["parent"], each["taxon"]) for each in trials]
+    keys = [tree.key for tree in estimates]
     ((key, times),) = Counter(keys).most_common(1)
-    usual = trials[keys.index(key)]
     return {
         "model": setting.title,
         "estimator": name,
@@ -269,7 +269,7 @@ def _row(setting: Setting, name: str, size: int, trials: list[dict[str, Any]]) -
         "share_lower": lower,
         "share_upper": upper,
         "mean_error": sum(missed) / count / (len(truth.taxa) - 3),
-        "usual_estimate": newick(Tree.bare(truth.taxa, usual["parent"], usual["taxon"])),
+        "usual_estimate": newick(estimates[keys.index(key)]),
         "usual_share": times / count,
     }
 

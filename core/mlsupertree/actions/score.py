@@ -78,6 +78,5 @@ def _on_shared_taxa(profile: Profile, tree: Tree, notes: Notes) -> tuple[Profile
         "The inputs are pruned to match, so this score is not comparable with a complete tree's."
     )
     taxa = [profile.taxa[taxon] for taxon in np.flatnonzero(held)]
-    return replace(profile, trees=surgery.with_taxa(profile.trees, taxa)), surgery.with_taxa(
-        tree, taxa
-    )
+    pruned = replace(profile, trees=surgery.with_taxa(profile.trees, taxa))
+    return pruned, surgery.with_taxa(tree, taxa)

@@ -105,7 +105,7 @@ class SpeciesTree(Supertree):
         shares = gene_frequencies(self.objective, self.topology, nodes)
         return Table(
             {
-                "branch": np.repeat(np.array(self.branches["branch"], dtype=object), num_genes),
+                "branch": np.repeat(np.array(self.branch_ids, dtype=object), num_genes),
                 "tree": np.tile(np.array(self.profile.names, dtype=object), len(nodes)),
                 "vote": np.array(words, dtype=object)[codes.ravel()],
                 **{f"q{j + 1}": shares[j].ravel() for j in range(3)},

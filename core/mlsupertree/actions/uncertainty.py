@@ -164,7 +164,8 @@ class Study:
     def _with_ties(self, found: Found) -> Found:
         from mlsupertree.analysis.ties import find_ties
 
-        limit, seed, constraint = self.options["max_ties"], self.options["seed"], self.guides[1]
+        limit, seed = self.options["max_ties"], self.options["seed"]
+        constraint = self.guides.constraint
         while True:
             outcome = find_ties(self.objective, found, constraint, limit, seed, self.monitor)
             if not isinstance(outcome, Tree):

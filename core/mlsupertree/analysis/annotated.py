@@ -51,7 +51,7 @@ class AnnotatedTree:
         self.fields: dict[str, Any] = {}
         self.branch_columns: dict[str, NDArray[Any]] = {}
         self.source_columns: dict[str, Column] = {}
-        self.inputs = (single_copy(self.profile) if self.profile.multi_copy else self.profile).trees
+        self.inputs = single_copy(self.profile).trees
         self.verdicts = verdicts(topology, self.inputs)
         self.agreement = branches.agreement(topology, self.verdicts, self.profile.weights)
         self.lengths_fitted = False
@@ -111,6 +111,10 @@ class AnnotatedTree:
         """The `topology` node of each row of `branches`."""
         return branches.interior_branches(self.topology)
 
+    @property
+    def branch_ids(self) -> list[str]:
+        return [f"b{row + 1}" for row in range(len(self.branch_nodes))]
+
     @cached_property
     def input_scores(self) -> NDArray[np.float64]:
         """Each input's unweighted term of the score."""
@@ -148,7 +152,7 @@ class AnnotatedTree:
         counts = self.verdicts.counts()[nodes]
         return Table(
             {
-                "branch": [f"b{row + 1}" for row in range(len(nodes))],
+                "branch": self.branch_ids,
                 "support": self.topology.support[nodes],
                 "length": self.topology.length[nodes],
                 **{name: column[nodes] for name, column in self.branch_columns.items()},
@@ -185,7 +189,7 @@ class AnnotatedTree:
         decided = np.flatnonzero(self.verdicts.verdict != Verdict.UNRESOLVED)
         decided = decided[np.argsort(self.verdicts.node[decided], kind="stable")]
         ids = np.empty(self.topology.num_nodes, dtype=object)
-        ids[self.branch_nodes] = [f"b{row + 1}" for row in range(len(self.branch_nodes))]
+        ids[self.branch_nodes] = self.branch_ids
         words = np.array(["supporting", "rival_1", "rival_2", "conflicting"], dtype=object)
         return Table(
             {

@@ -5,8 +5,9 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
-from mlsupertree.analysis.sums import clade_sizes, first_nodes
+from mlsupertree.analysis.sums import clade_sizes
 from mlsupertree.measures.concordance import Verdict, Verdicts
+from mlsupertree.measures.spans import first_nodes
 from mlsupertree.table import Column
 from mlsupertree.tree import NULL, ROOT, Tree
 
@@ -48,7 +49,7 @@ def concordance_columns(counts: NDArray[np.int64], num_inputs: int) -> dict[str,
 
 def identity_columns(tree: Tree) -> dict[str, Column]:
     """A taxon from each of the subtrees AB|CD, and the clade: if unrooted, the smaller side."""
-    nodes, first, sizes = interior_branches(tree), first_nodes(tree), clade_sizes(tree)
+    nodes, first, sizes = interior_branches(tree), first_nodes(tree.parent), clade_sizes(tree)
     above = tree.parent[nodes]
     eldest = np.full(tree.num_nodes, tree.num_nodes)
     np.minimum.at(eldest, tree.parent[:-1], np.arange(tree.num_nodes - 1))

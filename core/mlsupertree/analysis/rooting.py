@@ -5,8 +5,9 @@ from typing import Annotated, NamedTuple, TypedDict
 
 import numpy as np
 
-from mlsupertree.analysis.sums import clade_sizes, first_nodes, root_sums, subtree_sums
+from mlsupertree.analysis.sums import clade_sizes, root_sums, subtree_sums
 from mlsupertree.errors import InputError, OptionError, counted, listed
+from mlsupertree.measures.spans import first_nodes
 from mlsupertree.notes import Notes
 from mlsupertree.options import Option
 from mlsupertree.profile import Profile
@@ -89,7 +90,7 @@ def _outgroup_branch(tree: Tree, outgroup: list[int], notes: Notes) -> RootPlace
     node = int(np.argmin(either))
     if either[node]:
         inside = np.zeros(tree.num_nodes, bool)
-        inside[first_nodes(tree)[node] : node + 1] = True
+        inside[first_nodes(tree.parent)[node] : node + 1] = True
         outgroup_side = inside == (wrong[node] == either[node])
         strays = tree.taxon[(outgroup_side != is_out[tree.taxon]) & (tree.taxon != NULL)]
         notes.warn(
@@ -103,7 +104,7 @@ def _outgroup_branch(tree: Tree, outgroup: list[int], notes: Notes) -> RootPlace
 def _midpoint(tree: Tree) -> RootPlace:
     if not np.isfinite(tree.length[:-1]).all():
         raise _no_lengths()
-    height, first = root_sums(tree, tree.length), first_nodes(tree)
+    height, first = root_sums(tree, tree.length), first_nodes(tree.parent)
     is_tip, nodes = tree.taxon != NULL, np.arange(tree.num_nodes)
     # The highest tip ends a longest path, and the midpoint is on its way to the root.
     far = int(np.argmax(np.where(is_tip, height, -np.inf)))

@@ -27,9 +27,3 @@ def root_sums(tree: Tree, values: ArrayLike) -> NDArray[np.float64]:
 def clade_sizes(tree: Tree) -> NDArray[np.int64]:
     """The number of tips below each node."""
     return subtree_sums(tree, tree.taxon != NULL).astype(np.int64)
-
-
-def first_nodes(tree: Tree) -> NDArray[np.int64]:
-    """Where each node's subtree begins, which is at its leftmost tip."""
-    counts = subtree_sums(tree, np.ones(tree.num_nodes)).astype(np.int64)
-    return np.arange(1, tree.num_nodes + 1) - counts

@@ -65,7 +65,7 @@ def find_ties(
 ) -> Ties | Tree:
     """The ties of the found tree, or else a better tree that turned up among them."""
     first = Tree.bare(found.tree.taxa, found.tree.parent, found.tree.taxon)
-    trees = {_key(first): first}
+    trees = {first.key: first}
     if len(first.taxa) < 4:
         return Ties(Forest.of([first]), 1, np.ones(first.num_nodes))
     if (optima := found.optima) is not None and found.exact and not found.cut_short:
@@ -74,7 +74,7 @@ def find_ties(
         for rank in range(limit):
             if len(trees) < limit:
                 tree = optima[rank * optima.count // limit]
-                trees.setdefault(_key(tree), tree)
+                trees.setdefault(tree.key, tree)
         masks = subtree_sums(first, np.where(first.taxon == NULL, 0, 2.0**first.taxon))
         share = optima.shares()[masks.astype(np.int64)]
         return Ties(Forest.of(list(trees.values())), optima.count, share)
@@ -94,7 +94,7 @@ def find_ties(
         if len(trees) >= limit or idle > PATIENCE + len(trees) or monitor.stopped:
             break
         idle += 1
-        if trees.setdefault(_key(tree), tree) is tree:
+        if trees.setdefault(tree.key, tree) is tree:
             idle, last = 0, tree
             # A walk never loses, so a gain still shows at the next look.
             if len(trees).bit_count() == 1 and objective.gain(score, objective.score(last)) > 0:
@@ -109,10 +109,6 @@ def _shares(trees: Forest) -> NDArray[np.float64]:
     first = trees[0]
     agreeing = verdicts(first, trees).counts()[:, Verdict.AGREES]
     return np.where((first.taxon != NULL) | (first.parent == NULL), 1, agreeing / len(trees))
-
-
-def _key(tree: Tree) -> bytes:
-    return tree.taxon.tobytes()  # In postorder, this fixes a binary tree.
 
 
 def _walk(
@@ -137,11 +133,11 @@ def _walk(
                 continue
             moved = topology.moved(move)
             if not isinstance(climber, InputClimber) or len(climber.changed_inputs(move)):
-                if scorings == MAX_SCORINGS or _key(other := moved.tree()) in worse:
+                if scorings == MAX_SCORINGS or (other := moved.tree()).key in worse:
                     continue
                 scorings += 1
                 if (change := objective.gain(score, objective.score(other))) < 0:
-                    worse.add(_key(other))
+                    worse.add(other.key)
                     continue
                 if change:
                     yield other

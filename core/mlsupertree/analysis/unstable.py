@@ -11,10 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mlsupertree import surgery
-from mlsupertree.analysis.sums import clade_sizes, first_nodes, root_sums
+from mlsupertree.analysis.sums import clade_sizes, root_sums
 from mlsupertree.kernels.ancestry import Ancestry
 from mlsupertree.kernels.characters import hash_clades
 from mlsupertree.measures.distances import rf_distances
+from mlsupertree.measures.spans import first_nodes
 from mlsupertree.tree import NULL, ROOT, Forest, Tree
 
 SAMPLE = 48  # trees that are looked at together; the rest are checked afterwards
@@ -66,7 +67,7 @@ def _misplaced(trees: Forest) -> list[NDArray[np.int32]]:
         else:
             home[node] = parent
 
-    sizes, starts, root = clade_sizes(first), first_nodes(first), first.num_nodes - 1
+    sizes, starts, root = clade_sizes(first), first_nodes(first.parent), first.num_nodes - 1
     groups = []
     for top, below in units.items():
         members = below[::-1] if top == root else [top, *below[::-1]]

@@ -8,7 +8,10 @@ COMMAND = Command(
     (
         Output("output", "Write the table here, and not to standard output.", Consistency.write),
         Output(
-            "plot", "Draw the curves, as .png, .svg or .pdf.", Consistency.plot, check=plot_kind
+            "plot",
+            "Draw the curves, as .png, .svg or .pdf.",
+            Consistency.write_plot,
+            check=plot_kind,
         ),
         Output(
             "summary",

@@ -141,11 +141,6 @@ def _checked(tree: Tree, beta: float) -> Tree:
     return tree
 
 
-def log_normaliser(tree: Tree, beta: float) -> float:
-    """ln Z around an unrooted binary tree, in time O(n^1.5)."""
-    return _around(tree, beta).norm
-
-
 def expected_rf(tree: Tree, beta: float) -> float:
     """The mean RF distance of a draw from the tree that it was drawn around."""
     return -_around(tree, beta).norm_slope

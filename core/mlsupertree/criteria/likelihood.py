@@ -17,7 +17,8 @@ from mlsupertree.criteria.whole_tree import InputClimber, WholeTreeObjective
 from mlsupertree.measures.concordance import Verdict, verdicts
 from mlsupertree.measures.topologies import topologies
 from mlsupertree.profile import Profile
-from mlsupertree.tree import NULL, Tree
+from mlsupertree.reading.overlap import informative
+from mlsupertree.tree import Tree
 
 # The climb skips a move that loses more on conflicts than it could win back on shape, which is
 # taken to be so many log units for each input that it changes. This is a rule of thumb.
@@ -44,18 +45,12 @@ class Likelihood:
 
 def likelihood(profile: Profile, tree: Tree, beta: float | None = None) -> Likelihood:
     """Of a binary tree on all of a single-copy profile's taxa. With no beta, it is estimated."""
-    chosen = _voters(profile)
+    chosen = np.flatnonzero(informative(profile))
     terms = Terms.of(tree, profile.trees, chosen, profile.weights[chosen])
     rate = fit_beta(terms) if beta is None else beta
     logs, conflicts = np.zeros(profile.num_trees), np.zeros(profile.num_trees, np.int64)
     logs[chosen], conflicts[chosen] = terms.logs(rate), terms.conflicts
     return Likelihood(rate, beta is None, logs, conflicts)
-
-
-def _voters(profile: Profile) -> NDArray[np.int64]:
-    trees = profile.trees
-    has_split = trees.count(trees.taxon == NULL) > 1
-    return np.flatnonzero(has_split & (profile.weights > 0))
 
 
 class ExactLikelihood(WholeTreeObjective):
@@ -89,8 +84,7 @@ class _AtFixedBeta(WholeTreeObjective):
     def __init__(self, objective: ExactLikelihood, tree: Tree) -> None:
         super().__init__(objective.profile)
         self.objective = objective
-        self.votes = np.zeros(self.profile.num_trees, bool)
-        self.votes[_voters(self.profile)] = True
+        self.votes = informative(self.profile)
         self.tips = self.profile.trees.num_tips
         # The first input with the same tree and weight, which is measured for all its copies.
         _, level = np.unique(self.profile.weights, return_inverse=True)
@@ -112,7 +106,7 @@ class _AtFixedBeta(WholeTreeObjective):
     def rescore(
         self, tree: Tree, inputs: NDArray[np.intp], before: NDArray[np.float64]
     ) -> NDArray[np.float64] | None:
-        if (key := hash(tree.parent.tobytes() + tree.taxon.tobytes())) in self.tried:
+        if (key := hash(tree.key)) in self.tried:
             return None
         self.tried.add(key)
         if (measured := self.promising(tree, inputs)) is None:

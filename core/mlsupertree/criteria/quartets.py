@@ -23,8 +23,8 @@ from mlsupertree.kernels.criterion import Criterion
 from mlsupertree.kernels.genes import Genes, shape_hashes
 from mlsupertree.kernels.quartets import QuartetCriterion
 from mlsupertree.kernels.sector import Sector
-from mlsupertree.profile import Profile
-from mlsupertree.surgery import canonical, merge_copies
+from mlsupertree.profile import Profile, single_copy
+from mlsupertree.surgery import canonical
 from mlsupertree.tree import Tree
 
 WEIGHT_BITS = 24
@@ -87,9 +87,7 @@ class Quartets(LocalObjective):
 
     @cached_property
     def _parsimony(self) -> Parsimony:
-        trees = self.profile.trees
-        single = merge_copies(trees) if self.profile.multi_copy else trees
-        return Parsimony(Profile(single, self.profile.weights, self.profile.names))
+        return Parsimony(single_copy(self.profile))
 
     @cached_property
     def _held(self) -> NDArray[np.uint64]:

@@ -49,8 +49,7 @@ class Rearrangements(WholeTreeObjective):
         self._measured: dict[bytes, Bounds] = {}
 
     def bounds(self, tree: Tree) -> Bounds:
-        key = tree.parent.tobytes() + tree.taxon.tobytes()
-        if key not in self._measured:
+        if (key := tree.key) not in self._measured:
             self._measured[key] = self.ruler.bounds(tree, self.profile.trees)
         return self._measured[key]
 
@@ -109,7 +108,7 @@ class _Hasty(WholeTreeObjective):
 def _weighted_shuffle(profile: Profile) -> NDArray[np.intp]:
     """Each input's rank when they are drawn in proportion to weight, whatever order they are in."""
     weights = profile.weights
-    contents = [(tree.parent.tobytes(), tree.taxon.tobytes()) for tree in profile.trees]
+    contents = [tree.key for tree in profile.trees]
     order = sorted(range(len(weights)), key=lambda index: (contents[index], weights[index]))
     waits = np.empty(len(weights))
     waits[order] = np.random.RandomState(0).exponential(size=len(weights))

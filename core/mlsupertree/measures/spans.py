@@ -5,20 +5,24 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
+from mlsupertree.kernels.lengths import sum_upwards
 from mlsupertree.tree import NULL, Forest
 
 
-def first_nodes(start: NDArray[np.int64], parent: NDArray[np.int32]) -> NDArray[np.int64]:
-    """For each node of a forest, the position of its leftmost tip, found by pointer doubling."""
-    above = parent + np.repeat(start[:-1], np.diff(start))
-    first = np.arange(len(parent))
-    np.minimum.at(first, above[parent != NULL], first[parent != NULL])
-    while ((further := first[first]) != first).any():
-        first = further
-    return first
+def first_nodes(
+    parent: NDArray[np.int32], start: NDArray[np.int64] | None = None
+) -> NDArray[np.int64]:
+    """Where each node's subtree begins, which is at its leftmost tip. A forest gives `start`."""
+    size = len(parent)
+    above = parent if start is None else parent + np.repeat(start[:-1], np.diff(start))
+    # One root above all the trees lets one call count the nodes of every subtree.
+    joined = np.append(np.where(parent == NULL, size, above), NULL).astype(np.int32)
+    counts = np.ones(size + 1)
+    sum_upwards(joined, counts)
+    return np.arange(1, size + 1) - counts[:-1].astype(np.int64)
 
 
 def tip_spans(trees: Forest) -> NDArray[np.int64]:
     """With all tips numbered end to end: each node's first tip, and the tip after its last."""
     tips_before = np.concatenate([[0], np.cumsum(trees.taxon != NULL)])
-    return np.array([tips_before[first_nodes(trees.start, trees.parent)], tips_before[1:]])
+    return np.array([tips_before[first_nodes(trees.parent, trees.start)], tips_before[1:]])

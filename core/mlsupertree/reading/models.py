@@ -16,6 +16,7 @@ from mlsupertree.reading.batch import Batch
 from mlsupertree.reading.files import PathLike
 from mlsupertree.reading.inputs import TreeInput, gather
 from mlsupertree.reading.names import Naming, name_key
+from mlsupertree.reading.profiles import clip_lengths
 from mlsupertree.reading.tables import Row, Sheet, is_file
 from mlsupertree.reading.taxa import assign_taxa, check_labels
 from mlsupertree.tree import NULL, Forest, Tree
@@ -45,9 +46,7 @@ def read_true_tree(source: TreeInput, notes: Notes, sources: list[Source]) -> Tr
         raise InputError("repeated-taxon", message)
     if len(tree.taxa) < FEWEST_TAXA:
         raise InputError("too-few-taxa", f"--tree needs at least {FEWEST_TAXA} taxa.")
-    if negative := np.count_nonzero(tree.length < 0):
-        notes.remark(f"Took {counted(int(negative), 'negative branch length')} as zero.")
-        np.maximum(tree.length, 0, out=tree.length)
+    clip_lengths(tree.length, notes)
     tree.support[:] = np.nan
     return tree
 

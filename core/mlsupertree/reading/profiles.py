@@ -120,9 +120,7 @@ def read_profile(
     forest = surgery.relabel(forest, new_taxon, taxa, keep_root=options["rooted"], overwrite=True)
     if options["rooted"]:
         forest = surgery.add_root(forest)
-    if negative := np.count_nonzero(forest.length < 0):
-        notes.remark(f"Took {counted(int(negative), 'negative branch length')} as zero.")
-        np.maximum(forest.length, 0, out=forest.length)
+    clip_lengths(forest.length, notes)
     repeated = surgery.repeated_tips(forest)
     multi_copy = bool(repeated.any())
     if multi_copy and not (options["multi_copy"] or pattern or options["map"] is not None):
@@ -140,6 +138,13 @@ def read_profile(
         return profile
     overlap.require_overlap(profile, " Try a lower --min-support." * bool(options["min_support"]))
     return _without_unplaceable(profile, notes)
+
+
+def clip_lengths(lengths: NDArray[np.float64], notes: Notes) -> None:
+    """Takes negative branch lengths as zero, in place."""
+    if negative := np.count_nonzero(lengths < 0):
+        notes.remark(f"Took {counted(int(negative), 'negative branch length')} as zero.")
+        np.maximum(lengths, 0, out=lengths)
 
 
 def _weights(batch: Batch, names: Sequence[str], table: TableInput | None) -> NDArray[np.float64]:

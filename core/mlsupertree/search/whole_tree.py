@@ -96,7 +96,7 @@ def _best_of_all(
             break
         bounds = objective.ruler.bounds(tree, profile.trees)
         lower, upper = (math.fsum(profile.weights * side) for side in bounds)
-        measured.setdefault(tree.taxon.tobytes(), (tree, lower, upper))
+        measured.setdefault(tree.key, (tree, lower, upper))
     least = min(upper for _, _, upper in measured.values())
     tied = tuple(tree for tree, _, upper in measured.values() if not objective.gain(least, upper))
     if cut:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from io import StringIO
 from typing import Any
 
@@ -19,6 +20,8 @@ _NEXUS_SYMBOLS = re.compile(r"""\bsymbols\s*=\s*"[^"]*\"""", re.I)
 _NEXUS_MATRIX = re.compile(r";\s*matrix\b[^;]*", re.I)
 _BARE_NAME = re.compile(r"(?<=\n)[ \t]*(?!matrix\b)([^\s']+)(?=[ \t]+\S)", re.I)
 _LONGEST_CAUSE = 160
+_STRICT_NAME = 10
+_LONGEST_NAME = 1000  # in relaxed PHYLIP. A longer first word is a stretch of sequence.
 
 
 def is_fasta(text: str) -> bool:
@@ -108,16 +111,12 @@ def _one_phylip(text: str) -> Records | None:
     header = f"{num_taxa} {num_sites}"
     letters = sum(len(word) for line in lines for word in line.split())
 
-    def relaxed(line: str) -> tuple[str, str]:
-        taxon, *pieces = line.split()
-        return taxon, "".join(pieces)
-
-    for strict in False, True:
-        for layout in PhylipIterator, SequentialPhylipIterator:
-            parser = layout(StringIO("\n".join([header, *lines, ""])))
-            parser._is_header = lambda line: line.strip() == header
-            if not strict:
-                parser._split_id = relaxed
+    for id_width, rows in _named_in_columns(lines):
+        # In a later block, a row of binary data with one blank would look like a header.
+        blocks = [*rows[:num_taxa], *("".join(row.split()) for row in rows[num_taxa:])]
+        for layout, body in (PhylipIterator, blocks), (SequentialPhylipIterator, rows):
+            parser = layout(StringIO("\n".join([header, *body, ""])))
+            parser.id_width = id_width
             try:
                 records = records_of(next(parser))
             except ValueError:
@@ -128,10 +127,18 @@ def _one_phylip(text: str) -> Records | None:
     return None
 
 
+def _named_in_columns(lines: list[str]) -> Iterator[tuple[int, list[str]]]:
+    """A width of names and the lines to read with it: first as relaxed PHYLIP, then as strict."""
+    words = [line.split() for line in lines]
+    width = max((len(first) for first, *_ in words if len(first) <= _LONGEST_NAME), default=1)
+    yield width, [first.ljust(width) + "".join(rest) for first, *rest in words]
+    yield _STRICT_NAME, lines
+
+
 def _nexus(name: str, text: str) -> Records:
     from Bio.Nexus.Nexus import Nexus, NexusError
 
-    # Biopython fails on some blocks that we do not need, on {AC}, and without a list of symbols.
+    # Biopython fails on some blocks that are not needed, on {AC}, and without a list of symbols.
     text = "#NEXUS\n" + "\n".join(_NEXUS_BLOCK.findall(_without_comments(text)))
     if len(re.findall(r";\s*matrix\b", text, re.I)) != 1:
         raise InputError(

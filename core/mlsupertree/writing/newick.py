@@ -75,7 +75,7 @@ def _punctuation(
     is_root = parent == NULL
     above = parent + np.repeat(start[:-1], np.diff(start))
     nodes = np.arange(len(parent))
-    leftmost = first_nodes(start, parent)  # where an interior node's bracket opens
+    leftmost = first_nodes(parent, start)  # where an interior node's bracket opens
     counts, index = np.unique(
         np.bincount(leftmost[interior], minlength=len(parent)), return_inverse=True
     )

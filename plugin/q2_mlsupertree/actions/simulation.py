@@ -85,6 +85,6 @@ def consistency(**given: Any) -> tuple[Any, ...]:
     Choose a ready `experiment`, or give your own `tree` and model to learn how much data it needs.
     """
     result = mlsupertree.consistency(**given)
-    plots = {f"plot.{kind}": result.plot for kind in results.PICTURE_KINDS}
+    plots = {f"plot.{kind}": result.write_plot for kind in results.PICTURE_KINDS}
     files = {**plots, **results.tables(result, "table")}
     return results.table(result.table), results.record(result, files)
