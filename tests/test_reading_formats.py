@@ -210,6 +210,20 @@ def test_each_tree_has_its_own_scale():
     assert "kept 2 without a value" in said
 
 
+@pytest.mark.parametrize(
+    ("labels", "scales"),
+    [
+        ([(95, 40), (1, 0)], (100, 100)),
+        ([(95, 40), (0, 0), (1, 1)], (100, 100, 1)),
+        ([(95, 40), (1, 0), (0.9, 1)], (100, 1, 1)),
+        ([(1, 0), (1, 1)], (1, 1)),
+    ],
+)
+def test_a_tree_with_no_support_above_one_percent_is_not_taken_as_certain(labels, scales):
+    profile, _ = read("".join(f"((A,B){ab},C,(D,E){de});" for ab, de in labels))
+    assert profile.support_scales == scales
+
+
 def test_support_that_needs_an_option():
     text = "((A,B)950,C,(D,E)90);"
     assert refusal(text, min_support=50).code == "support-scale"

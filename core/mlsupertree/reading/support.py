@@ -75,6 +75,15 @@ def _numbered(trees: Forest, top: NDArray[np.float64]) -> NDArray[np.bool_]:
     return likely
 
 
+def _feeble_percentages(trees: Forest, scales: NDArray[np.float64]) -> NDArray[np.bool_]:
+    """The trees of only 0s and perhaps 1s, where others have percentages and none has shares."""
+    low, support = scales == 1, trees.support
+    if not low.any() or not (scales == 100).any():
+        return np.zeros_like(low)
+    has_shares = trees.count((support > 0) & (support < 1))[low].any()
+    return low & (trees.count(support == 0) > 0) & ~has_shares
+
+
 def rescale(
     trees: Forest, names: Sequence[str], scale: float | None, notes: Notes
 ) -> NDArray[np.float64]:
@@ -98,6 +107,7 @@ def rescale(
 
     if scale is None:
         scales = np.select([top <= _ROUNDING, top <= 100 * _ROUNDING], [1.0, 100.0], np.nan)
+        scales[_feeble_percentages(trees, scales)] = 100
     elif (beyond := top > scale * _ROUNDING).any():
         message = f"Support exceeds --support-scale {scale:g} in {named(beyond)}."
         raise InputError("support-scale", message)
