@@ -15,7 +15,7 @@ from mlsupertree.search.incumbent import Incumbent
 from mlsupertree.search.joins import Joins, to_tree
 from mlsupertree.search.monitor import Monitor
 from mlsupertree.search.rounds import Improver, Settled
-from mlsupertree.search.starts import conform
+from mlsupertree.search.starts import conform, is_ready
 from mlsupertree.tree import Tree
 
 SKETCH_EFFORT = 0.2  # of a search under another criterion, whose tree is only a start
@@ -106,10 +106,11 @@ class _Run:
         first = next(offered, None)
         improver = self.improver()
         incumbent = Incumbent(improver)
-        if start is not None or draft is not None:
-            filler = first or to_tree(improver.stepwise(self.next_seed()), taxa)
-            for tree in filter(None, [start, draft]):
-                incumbent.challenge(self.settle(improver, conform(tree, constraint, filler)))
+        filler = first
+        for tree in filter(None, [start, draft]):
+            if filler is None and not is_ready(tree, constraint):
+                filler = to_tree(improver.stepwise(self.next_seed()), taxa)
+            incumbent.challenge(self.settle(improver, conform(tree, constraint, filler)))
         if first is None and draft is None:
             self.add_stepwise_starts(incumbent)
         while first is not None:
@@ -141,15 +142,21 @@ class _Run:
 
     def add_stepwise_starts(self, incumbent: Incumbent) -> None:
         """Runs starts in pairs: much of a start is serial, and a pair keeps two threads busy."""
-        lanes = [incumbent.improver, self.improver() if self.pool else incumbent.improver]
+        lanes = {0: incumbent.improver}
         sector_pool = self.pool if self.threads > 3 else None
 
-        def attempt(improver: Improver, seed: int) -> Settled:
-            return improver.settle(None, seed, 0.5, sector_pool)
+        def attempt(lane: int, seed: int) -> Settled | None:
+            if self.monitor.stopped and (lane or incumbent.tries):
+                return None
+            lane = lane if self.pool else 0
+            if lane not in lanes:
+                lanes[lane] = self.improver()
+            return lanes[lane].settle(None, seed, 0.5, sector_pool)
 
         while True:
             seeds = self.next_seed(), self.next_seed()
-            for settled in list((self.pool.map if self.pool else map)(attempt, lanes, seeds)):
+            pair = list((self.pool.map if self.pool else map)(attempt, (0, 1), seeds))
+            for settled in filter(None, pair):
                 incumbent.challenge(settled)
             if not incumbent.wants_more():
                 return

@@ -59,7 +59,7 @@ class Incumbent:
 
     def finish(self, seed: int, pool: Executor | None) -> Joins:
         """Settles the seams that fusing has left."""
-        if self.tries == 1:
+        if self.tries == 1 or self.improver.monitor.stopped:
             return self.best
         final = self.improver.settle(self.best, seed, 0.25, pool).joins
         if self.improver.lead(final, self.best) > 0:

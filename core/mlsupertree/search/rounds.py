@@ -83,7 +83,10 @@ class Improver:
         """
         whole, tuning, before = self.whole, self.tuning, self.work
         rng = np.random.RandomState(seed)
-        whole.plant(self.stepwise(rng.randint(2**31)) if start is None else start)
+        start = self.stepwise(rng.randint(2**31)) if start is None else start
+        if self.monitor.stopped:
+            return Settled(start, self.work - before)
+        whole.plant(start)
         whole.set_reach(WHOLE_REACH * self.slack, tuning.slack_share)
         # Whole-tree moves cost more than moves in sectors, but can cross their borders.
         self._round(0, rng, pool)

@@ -8,6 +8,7 @@ from mlsupertree.kernels.characters import Sum
 from mlsupertree.kernels.climber import Climber
 from mlsupertree.kernels.criterion import Criterion
 from mlsupertree.kernels.drafts import earlier_neighbours, first_tips
+from mlsupertree.measures.distances import split_counts
 from mlsupertree.search.joins import Joins, to_joins
 from mlsupertree.tree import NULL, Forest, Tree
 
@@ -60,12 +61,22 @@ def _in_sweeps(
     return order[np.lexsort((position[order], position[order] < 0, run, ~bound[order]))]
 
 
+def is_ready(draft: Tree, constraint: Tree | None) -> bool:
+    """Whether a tree is binary, holds all taxa and obeys the constraint."""
+    if not draft.is_binary or len(draft.tips) < len(draft.taxa):
+        return False
+    if constraint is None:
+        return True
+    counts = split_counts(draft, Forest.of([constraint]))
+    return bool(counts.shared[0] == counts.own[0])
+
+
 def conform(draft: Tree, constraint: Tree | None, fallback: Tree | None = None) -> Joins:
     """A binary tree on all taxa that obeys the constraint and keeps what it can of a draft.
 
     Where the draft is silent, it follows the fallback.
     """
-    if draft.is_binary and len(draft.tips) == len(draft.taxa) and constraint is None:
+    if is_ready(draft, constraint):
         return to_joins(draft)
     size = len(draft.taxa)
     criterion: Criterion = displaying(Forest.of([draft]), 4 * size)
