@@ -1,8 +1,10 @@
 """Runs the manual's examples, and checks its links and the options that it names."""
 
+import doctest
 import re
 import shlex
 import shutil
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -57,6 +59,12 @@ def test_python_examples_run(capsys, page):
         exec(code, {})
         output = capsys.readouterr().out
         assert "result.newick" not in code or "Outgroup" in output
+
+
+@pytest.mark.parametrize("action", ["check", "mrp_matrix"])
+def test_docstring_examples_hold(action):
+    failed, tried = doctest.testmod(import_module(f"mlsupertree.actions.{action}"))
+    assert tried and not failed
 
 
 def test_options_exist():

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mlsupertree.kernels import joining
-from mlsupertree.tree import NULL, Tree
+from mlsupertree.surgery import from_parents
+from mlsupertree.tree import Tree
 
 
 def neighbour_joining(
@@ -24,12 +25,4 @@ def neighbour_joining(
         raise ValueError("neighbour joining needs finite distances")
     convert = np.asarray if overwrite else np.array
     parent, length = joining.join(convert(distances, dtype=np.float64, order="C"))
-    place = joining.postorder(parent)
-    order = np.argsort(place).astype(np.int32)
-    return Tree(
-        taxa,
-        np.where(parent == NULL, NULL, place[parent]).astype(np.int32)[order],
-        np.where(order < size, order, NULL).astype(np.int32),
-        np.maximum(length, 0)[order],
-        np.full(len(order), np.nan),
-    )
+    return from_parents(taxa, parent, np.maximum(length, 0))

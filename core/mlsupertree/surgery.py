@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from mlsupertree.kernels import ancestry as ancestry_kernel
 from mlsupertree.kernels import surgery as kernel
+from mlsupertree.kernels.joining import postorder
 from mlsupertree.tree import NULL, ROOT, Forest, Tree
 
 Trees = TypeVar("Trees", Tree, Forest)
@@ -24,6 +25,23 @@ Trees = TypeVar("Trees", Tree, Forest)
 def canonical(trees: Trees, *, keep_root: bool = False) -> Trees:
     """The canonical form. With `keep_root`, here and below, each tree hangs as it did."""
     return _rebuilt(trees, keep_root)
+
+
+def from_parents(
+    taxa: tuple[str, ...], above: NDArray[np.int32], length: NDArray[np.float64] | None = None
+) -> Tree:
+    """A tree from nodes in any order that has children before parents, with tip `i` for taxon `i`.
+
+    It is not yet in canonical form.
+    """
+    place = postorder(above)
+    parent, taxon = np.full((2, len(above)), NULL, np.int32)
+    parent[place[:-1]] = place[above[:-1]]
+    taxon[place[: len(taxa)]] = np.arange(len(taxa))
+    tree = Tree.bare(taxa, parent, taxon)
+    if length is not None:
+        tree.length[place] = length
+    return tree
 
 
 def relabel(

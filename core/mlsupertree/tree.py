@@ -127,5 +127,10 @@ class Forest:
         return self.parent == np.repeat((sizes - 1).astype(np.int32), sizes)
 
     @property
+    def is_split(self) -> NDArray[np.bool_]:
+        """Marks the nodes below interior branches. In canonical trees, each is one split."""
+        return (self.taxon == NULL) & (self.parent != NULL)
+
+    @property
     def num_tips(self) -> NDArray[np.int64]:
         return self.count(self.taxon != NULL)

@@ -217,7 +217,7 @@ def _alignment_table(
         "taxa": trees.num_tips,
         "sites": [alignment.states.shape[1] for alignment in read],
         "missing_share": [np.count_nonzero(a.states == NULL) / a.states.size for a in read],
-        "splits": trees.count((trees.taxon == NULL) & (trees.parent != NULL)),
+        "splits": trees.count(trees.is_split),
     }
     if method in _SCORES:
         columns[_SCORES[method]] = [outcome["score"] for outcome in outcomes]

@@ -172,8 +172,7 @@ class Study:
                 self.ties = outcome
                 return replace(found, cut_short=self.monitor.reason)
             # The search rounds its weights, so it might undo a slight gain, again and again.
-            trees = self._search(outcome).tree, outcome
-            best = trees[self.objective.are_best(trees).index(True)]
+            best = self.objective.first_best([self._search(outcome).tree, outcome])
             found = replace(found, tree=best, starts_at_best=0)
 
     def add_to(self, result: Supertree) -> None:

@@ -86,7 +86,7 @@ class Audit:
     def sources(self) -> Table:
         """A row for each input tree, in the order given."""
         trees, incidence, index = self._voters.trees, self.incidence, np.arange(len(self.names))
-        splits = trees.count((trees.taxon == NULL) & (trees.parent != NULL))
+        splits = trees.count(trees.is_split)
         most_splits = trees.num_tips - 3
         own = np.bincount(self.only_tree + 1, minlength=len(index) + 1)[1:]
         whole_graph: dict[str, Column] = {

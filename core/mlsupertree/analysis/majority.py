@@ -19,7 +19,6 @@ from mlsupertree.criteria.characters import Splits, fixed_point
 from mlsupertree.criteria.objective import SmallProblem
 from mlsupertree.criteria.splits import RobinsonFoulds
 from mlsupertree.kernels.characters import hash_clades
-from mlsupertree.kernels.joining import postorder
 from mlsupertree.kernels.uncertainty import Medians
 from mlsupertree.measures.concordance import Verdict, verdicts
 from mlsupertree.measures.distances import rf_distances
@@ -90,7 +89,7 @@ def _drafts(profile: Profile, starts: Forest) -> Iterator[Tree]:
 
 def _majority_rule(trees: Forest, weights: NDArray[np.int64]) -> Tree:
     hashes, sizes = map(np.asarray, hash_clades(trees.start, trees.parent, trees.taxon))
-    is_split = (trees.taxon == NULL) & (trees.parent != NULL)
+    is_split = trees.is_split
     _, first, kind = np.unique(hashes[is_split], return_index=True, return_inverse=True)
     votes = np.bincount(kind, np.repeat(weights, trees.count(is_split)), len(first))
     nodes = np.flatnonzero(is_split)[first[2 * votes > weights.sum()]]
@@ -128,11 +127,7 @@ def _tree_of_clades(taxa: tuple[str, ...], clades: Sequence[NDArray[np.integer]]
         above[size - 2 - rank] = above[clade[0]]
         above[clade] = size - 2 - rank
     above[-1] = NULL
-    place = np.asarray(postorder(above))
-    parent, taxon = np.full((2, size), NULL, np.int32)
-    parent[place[:-1]] = place[above[:-1]]
-    taxon[place[: len(taxa)]] = np.arange(len(taxa))
-    return surgery.canonical(Tree.bare(taxa, parent, taxon))
+    return surgery.canonical(surgery.from_parents(taxa, above))
 
 
 class _Search:

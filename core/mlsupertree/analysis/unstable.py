@@ -15,7 +15,7 @@ from mlsupertree.analysis.sums import clade_sizes, root_sums
 from mlsupertree.kernels.ancestry import Ancestry
 from mlsupertree.kernels.characters import hash_clades
 from mlsupertree.measures.distances import rf_distances
-from mlsupertree.measures.spans import first_nodes
+from mlsupertree.measures.spans import first_nodes, under_one_root
 from mlsupertree.tree import NULL, ROOT, Forest, Tree
 
 SAMPLE = 48  # trees that are looked at together; the rest are checked afterwards
@@ -47,9 +47,7 @@ def _misplaced(trees: Forest) -> list[NDArray[np.int32]]:
     shared = (np.take_along_axis(hashes, twins, 1) == hashes[0]).all(axis=0)
     twins += trees.start[:-1, None]
 
-    # One root above all the trees lets one table answer for every path.
-    above = trees.parent + np.repeat(trees.start[:-1], first.num_nodes)
-    above = np.append(np.where(trees.parent == NULL, len(above), above), NULL).astype(np.int32)
+    above = under_one_root(trees.parent, trees.start)
     depth = root_sums(Tree.bare(trees.taxa, above, above), np.ones(len(above))).astype(np.int32)
     ancestry = Ancestry(above)
 

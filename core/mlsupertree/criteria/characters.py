@@ -103,7 +103,7 @@ class Splits:
         shapes = np.add.reduceat(hashes * (hashes >> np.uint64(32)), trees.start[:-1])
         self._order = np.flatnonzero(weights > 0)[np.argsort(shapes[weights > 0])]
 
-        is_split = (trees.taxon == NULL) & (trees.parent != NULL)
+        is_split = trees.is_split
         clades = np.flatnonzero(is_split)
         owner = np.repeat(np.arange(len(trees)), trees.count(is_split))
         clades, owner = clades[weights[owner] > 0], owner[weights[owner] > 0]

@@ -47,6 +47,9 @@ class Objective(ABC):
         top = max(scores) if self.maximise else min(scores)
         return [not self.gain(top, score) for score in scores]
 
+    def first_best(self, trees: Sequence[Tree]) -> Tree:
+        return trees[self.are_best(trees).index(True)]
+
 
 @dataclass(frozen=True)
 class SmallProblem:

@@ -11,7 +11,6 @@ from mlsupertree.kernels.characters import hash_clades
 from mlsupertree.notes import Notes
 from mlsupertree.options import Option
 from mlsupertree.profile import Profile
-from mlsupertree.tree import NULL
 
 Scheme = Literal["auto", "none", "support", "length", "hybrid"]
 
@@ -49,7 +48,7 @@ def choose_weighting(profile: Profile, scheme: Scheme, notes: Notes) -> Weightin
     if scheme == "none":
         return Weighting()
     trees = profile.trees
-    interior = (trees.taxon == NULL) & (trees.parent != NULL)
+    interior = trees.is_split
     labelled = interior & ~np.isnan(trees.support)
     branches, labels = trees.count(interior), trees.count(labelled)
     voting = (branches > 0) & (profile.weights > 0)
@@ -106,7 +105,7 @@ def _support(
     sums = np.diff(running[np.concatenate([[0], np.cumsum(labels)])])
     overall = sums[profile.weights > 0].sum() / max(labels[profile.weights > 0].sum(), 1)
     means = np.where(labels, sums / np.maximum(labels, 1), overall) / 2**24
-    gaps = np.flatnonzero((trees.taxon == NULL) & (trees.parent != NULL) & ~labelled)
+    gaps = np.flatnonzero(trees.is_split & ~labelled)
     owner = np.searchsorted(trees.start, gaps, "right") - 1
     filled = (unlabelled > SCATTERED * (labels + unlabelled))[owner]
     filled |= _mostly_unlabelled(profile, labelled, gaps)
@@ -159,7 +158,7 @@ def _length(
             f"--weighting {scheme} needs branch lengths, and there are none in "
             f"{counted(len(names), 'gene tree')} ({listed(names)}). Use --weighting auto.",
         )
-    is_branch = is_tip | ((trees.taxon == NULL) & (trees.parent != NULL))
+    is_branch = is_tip | trees.is_split
     if missing := int(trees.count(is_branch & np.isnan(trees.length))[voting].sum()):
         notes.warn(f"No length for {counted(missing, 'branch', 'branches')}; each counts as 0.")
     if (

@@ -36,7 +36,7 @@ class Matrix:
     def of(cls, profile: Profile, coding: Coding = "baum-ragan") -> Matrix:
         """In canonical form, each interior node but the top is one informative split."""
         trees = profile.trees
-        nodes = np.flatnonzero((trees.taxon == NULL) & (trees.parent != NULL))
+        nodes = np.flatnonzero(trees.is_split)
         tree = np.searchsorted(trees.start, nodes, side="right") - 1
         parent, top = trees.start[tree] + trees.parent[nodes], trees.start[tree + 1] - 1
         spans = tip_spans(trees)

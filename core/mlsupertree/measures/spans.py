@@ -9,17 +9,21 @@ from mlsupertree.kernels.lengths import sum_upwards
 from mlsupertree.tree import NULL, Forest
 
 
+def under_one_root(
+    parent: NDArray[np.int32], start: NDArray[np.int64] | None = None
+) -> NDArray[np.int32]:
+    """The parents of one tree that has a new root above all of a forest's, for one kernel call."""
+    above = parent if start is None else parent + np.repeat(start[:-1], np.diff(start))
+    return np.append(np.where(parent == NULL, len(parent), above), NULL).astype(np.int32)
+
+
 def first_nodes(
     parent: NDArray[np.int32], start: NDArray[np.int64] | None = None
 ) -> NDArray[np.int64]:
     """Where each node's subtree begins, which is at its leftmost tip. A forest gives `start`."""
-    size = len(parent)
-    above = parent if start is None else parent + np.repeat(start[:-1], np.diff(start))
-    # One root above all the trees lets one call count the nodes of every subtree.
-    joined = np.append(np.where(parent == NULL, size, above), NULL).astype(np.int32)
-    counts = np.ones(size + 1)
-    sum_upwards(joined, counts)
-    return np.arange(1, size + 1) - counts[:-1].astype(np.int64)
+    counts = np.ones(len(parent) + 1)
+    sum_upwards(under_one_root(parent, start), counts)
+    return np.arange(1, len(counts)) - counts[:-1].astype(np.int64)
 
 
 def tip_spans(trees: Forest) -> NDArray[np.int64]:

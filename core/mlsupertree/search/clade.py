@@ -40,10 +40,7 @@ def best_either_way(
 ) -> tuple[Tree, Tree]:
     """The best tree found that has the clade, and the best that lacks it."""
     clade = clade_tree(objective.profile.taxa, inside)
-
-    def best(trees: list[Tree]) -> Tree:
-        return trees[objective.are_best(trees).index(True)]
-
+    best = objective.first_best
     held = search_any(objective, options, constraint=clade, monitor=monitor).tree
     free = search_any(objective, options, monitor=monitor).tree
     nearest = _broken(Topology.of(free), inside)

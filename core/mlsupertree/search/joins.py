@@ -3,8 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from mlsupertree.kernels.joining import postorder
-from mlsupertree.surgery import canonical
+from mlsupertree.surgery import canonical, from_parents
 from mlsupertree.tree import NULL, Tree
 
 Joins = NDArray[np.int32]
@@ -24,8 +23,4 @@ def to_tree(joins: Joins, taxa: tuple[str, ...]) -> Tree:
     above = np.full(size, size - 1, np.int32)
     above[joins] = np.arange(len(taxa), size)[:, None]
     above[-1] = NULL
-    place = np.asarray(postorder(above))
-    parent, taxon = np.full((2, size), NULL, np.int32)
-    parent[place[:-1]] = place[above[:-1]]
-    taxon[place[: len(taxa)]] = np.arange(len(taxa))
-    return canonical(Tree.bare(taxa, parent, taxon))
+    return canonical(from_parents(taxa, above))

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from mlsupertree import surgery
 from mlsupertree.criteria.exponential import draw_trees
 from mlsupertree.jobs import job_seed
-from mlsupertree.kernels import coalescent, joining
+from mlsupertree.kernels import coalescent
 from mlsupertree.measures.topologies import topologies
 from mlsupertree.tree import NULL, Forest, Tree
 
@@ -26,14 +26,9 @@ def yule_tree(num_taxa: int, seed: int) -> Tree:
         lineages[one] = lineages[-1]
         lineages.pop()
         above[lineages[other]] = lineages[other] = node
-    place = joining.postorder(above)
-    order = np.argsort(place)
-    parent = np.append(place[above[order[:-1]]], NULL).astype(np.int32)
-    taxon = np.where(order < num_taxa, order, NULL).astype(np.int32)
-    length = np.append((height[above] - height)[order[:-1]], np.nan)
+    length = np.append((height[above] - height)[:-1], np.nan)
     taxa = tuple(f"t{number:0{len(str(num_taxa))}}" for number in range(1, num_taxa + 1))
-    tree = Tree(taxa, parent, taxon, length, np.full(len(parent), np.nan))
-    return surgery.canonical(tree, keep_root=True)
+    return surgery.canonical(surgery.from_parents(taxa, above, length), keep_root=True)
 
 
 def coalescent_trees(species: Tree, held: NDArray[np.bool_], seed: int) -> Forest:
