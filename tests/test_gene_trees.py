@@ -111,6 +111,13 @@ def test_strict_phylip_names_and_several_alignments_in_a_file(tmp_path):
     assert second.name.endswith("gene.dat#2")
 
 
+def test_sequential_phylip_that_also_fits_the_interleaved_layout(tmp_path):
+    rows = {"Ma": "ACGTACGTACGT", "Pe": "ACGTACGTACCA", "Qi": "TCGTACGTACTT"}
+    text = "3 12\n" + "".join(f"{name} {row[:10]}\n{row[10:]}\n" for name, row in rows.items())
+    (alignment,) = read(tmp_path, text)
+    assert (alignment.taxa, alignment.data_type) == (tuple(rows), "dna")
+
+
 def test_full_names(tmp_path):
     text = lines(">Homo {n}\n{s}\n")
     assert read(tmp_path, text, full_names=True)[0].taxa[0] == "Homo a"

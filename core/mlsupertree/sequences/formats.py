@@ -101,7 +101,10 @@ def _phylip(name: str, text: str) -> list[Records]:
 
 
 def _one_phylip(text: str) -> Records | None:
-    """The first of PHYLIP's four layouts that fits the header and accounts for every letter."""
+    """By whichever of PHYLIP's four layouts fits the header and accounts for every letter.
+
+    Where several do, a wrong one takes names for sequence, and so has more kinds of letter.
+    """
     from Bio.AlignIO.PhylipIO import PhylipIterator, SequentialPhylipIterator
 
     first, *lines = [line.expandtabs() for line in text.split("\n") if line.strip()]
@@ -111,6 +114,7 @@ def _one_phylip(text: str) -> Records | None:
     header = f"{num_taxa} {num_sites}"
     letters = sum(len(word) for line in lines for word in line.split())
 
+    fits = []
     for id_width, rows in _named_in_columns(lines):
         # In a later block, a row of binary data with one blank would look like a header.
         blocks = [*rows[:num_taxa], *("".join(row.split()) for row in rows[num_taxa:])]
@@ -123,8 +127,10 @@ def _one_phylip(text: str) -> Records | None:
                 continue
             read = sum(len("".join(taxon.split())) + len(row) for taxon, row in records)
             if read == letters and len(records[0][1]) == num_sites:
-                return records
-    return None
+                if len(lines) == num_taxa:
+                    return records
+                fits.append(records)
+    return min(fits, key=lambda fit: len(set().union(*(row for _, row in fit))), default=None)
 
 
 def _named_in_columns(lines: list[str]) -> Iterator[tuple[int, list[str]]]:
