@@ -170,8 +170,11 @@ def test_a_side_file_does_not_overwrite_an_input(run):
     assert not Path("m").exists()
 
 
-def test_a_suffix_of_another_format_gets_a_warning(run):
-    assert "give --format phylip" in run("mrp-matrix", BASE, "-o", "m.phy").stderr
+def test_a_suffix_chooses_the_format_unless_one_is_given(run):
+    run("mrp-matrix", BASE, "-o", "m.phy")
+    assert Path("m.phy").read_text().split()[:2] == ["8", "19"]
+    said = run("mrp-matrix", BASE, "-o", "m.phy", "--format", "nexus").stderr
+    assert "give --format phylip" in said
     assert "Warning" not in run("mrp-matrix", BASE, "-o", "m.nex").stderr
 
 

@@ -22,7 +22,8 @@ class Output(Generic[Result]):
     """A file that a command can write, with `--NAME FILE`.
 
     `write(result, path)` should go through `writing.files`. `implies` holds the options that
-    the action needs if this file is asked for, and `check(path)` may refuse before the run.
+    the action needs if this file is asked for, and `suggests(path)` those that its name stands
+    for. The user's own options override both. `check(path)` may refuse before the run.
     """
 
     name: str
@@ -30,6 +31,7 @@ class Output(Generic[Result]):
     write: Callable[[Result, str], object]
     metavar: str = "FILE"
     implies: Mapping[str, object] = field(default_factory=dict)
+    suggests: Callable[[str], Mapping[str, object]] = lambda _: {}
     check: Callable[[str], object] | None = None
 
 
@@ -93,7 +95,7 @@ class Command(Generic[Result]):
             files += [*(inputs[0] if inputs else []), *_listed_files(options.get("manifest"))]
             check_destinations(destinations, _files(files))
             for output, path in wanted:
-                options = {**output.implies, **options}
+                options = {**output.implies, **output.suggests(path), **options}
                 if output.check:
                     output.check(path)
             monitored = "monitor" in inspect.signature(self.action).parameters

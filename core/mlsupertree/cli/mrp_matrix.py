@@ -1,9 +1,12 @@
 """`mlsupertree mrp-matrix`."""
 
+import os
+
 import click
 
 from mlsupertree.actions.mrp_matrix import MatrixOptions, MatrixResult, mrp_matrix
 from mlsupertree.cli.command import Command, Output
+from mlsupertree.writing.matrices import FORMATS
 from mlsupertree.writing.summary import write_summary
 from mlsupertree.writing.tables import write_table
 
@@ -15,6 +18,12 @@ def _write_matrix(result: MatrixResult, path: str) -> None:
     )
 
 
+def _format_of(path: str) -> dict[str, str]:
+    suffix = os.path.splitext(path)[1].lower()
+    names = [name for name, form in FORMATS.items() if suffix in form.suffixes]
+    return {"format": names[0]} if names else {}
+
+
 def _written_with_the_matrix(result: MatrixResult, path: str) -> None:
     """The matrix is wrong without its side files, so one call writes or refuses them all."""
 
@@ -23,7 +32,12 @@ COMMAND = Command(
     mrp_matrix,
     MatrixOptions,
     (
-        Output("output", "Write the matrix here, not to standard output.", _write_matrix),
+        Output(
+            "output",
+            "Write the matrix here, not to standard output.",
+            _write_matrix,
+            suggests=_format_of,
+        ),
         Output(
             "column_weights",
             "Write a whole-number weight per column, as RAxML's -a takes. If the format cannot "
