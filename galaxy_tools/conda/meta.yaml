@@ -6,7 +6,7 @@ package:
   version: {{ version }}
 
 source:
-  path: ../..
+  git_url: ../..  # the last commit, without any builds or environments in the clone
 
 build:
   number: 0

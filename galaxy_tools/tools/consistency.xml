@@ -119,6 +119,20 @@ mlsupertree consistency
                 <has_json_property_with_value property="seed" value="2"/>
             </expand>
         </test>
+        <test expect_num_outputs="1">
+            <conditional name="design">
+                <param name="experiment" value="mrp"/>
+                <param name="beta" value="3"/>
+            </conditional>
+            <section name="trials">
+                <param name="sizes" value="20"/>
+                <param name="replicates" value="2"/>
+            </section>
+            <param name="extras" value_json="[]"/>
+            <expand macro="assert_output" name="output" ftype="tabular">
+                <has_text_matching expression="beta = 3\tmrp\t20\t2\t2\t"/>
+            </expand>
+        </test>
     </tests>
     <help><![CDATA[
 **What it does**

@@ -119,6 +119,18 @@ $matrix.plain_names
                 <has_json_property_with_value property="plain_names" value="true"/>
             </expand>
         </test>
+        <!-- TNT takes no accents, so the table of names is needed -->
+        <test expect_num_outputs="2">
+            <param name="trees" value="inputs/accents_nfc_nfd.nwk" ftype="txt"/>
+            <param name="format" value="tnt"/>
+            <param name="extras" value_json="[]"/>
+            <expand macro="assert_output" name="output" ftype="txt">
+                <has_text text="xread"/>
+            </expand>
+            <expand macro="assert_output" name="name_table" ftype="tabular">
+                <has_line_matching expression="[A-Za-z_]+\t.*[^ -~].*"/>
+            </expand>
+        </test>
         <test expect_failure="true" expect_exit_code="1">
             <param name="trees" value="inputs/base.nwk" ftype="txt"/>
             <section name="matrix">

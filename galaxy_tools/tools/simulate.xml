@@ -108,6 +108,24 @@ mlsupertree simulate
                 <has_json_property_with_value property="seed" value="4"/>
             </expand>
         </test>
+        <test expect_num_outputs="1">
+            <conditional name="truth">
+                <param name="source" value="history"/>
+                <param name="tree" value="wrappers/second_best.nwk" ftype="nhx"/>
+            </conditional>
+            <conditional name="process">
+                <param name="model" value="cfn"/>
+                <param name="sites" value="30"/>
+            </conditional>
+            <section name="sampling">
+                <param name="subsets" value="wrappers/subset.txt" ftype="txt"/>
+            </section>
+            <param name="extras" value_json="[]"/>
+            <expand macro="assert_output" name="output" ftype="phylip">
+                <has_line line="4 30"/>
+                <has_line_matching expression="Golpa_parva +[01]{30}"/>
+            </expand>
+        </test>
     </tests>
     <help><![CDATA[
 **What it does**
