@@ -25,7 +25,7 @@ mkdir -p "$(dirname "$venv")"
 ) 9>"$venv.lock"
 
 rm -rf "$state"
-mkdir -p "$state"
+mkdir -p "$state/tmp"
 export GALAXY_STATE=$state PLANEMO_GLOBAL_WORKSPACE=$state/planemo no_proxy=127.0.0.1
 planemo=$venv/bin/planemo
 
@@ -39,7 +39,7 @@ trap 'exit 130' INT TERM
 scripts/server.sh start "$venv" "$executable" "$state"
 
 run_tests() {
-    "$planemo" test --engine external_galaxy --galaxy_url "$(cat "$state/url")" \
+    TMPDIR=$state/tmp "$planemo" test --engine external_galaxy --galaxy_url "$(cat "$state/url")" \
         --galaxy_admin_key "$(cat "$state/key")" --galaxy_user_key "$(cat "$state/key")" \
         --no_shed_install --polling_backoff 0 --test_timeout 900 \
         --test_output "$state/$1.html" --test_output_json "$state/$1.json" "${@:2}"
