@@ -45,7 +45,7 @@ def galaxy_runner(state):
     history = galaxy.histories.create_history("benchmark")["id"]
 
     def finish(started):
-        galaxy.jobs.wait_for_job(started["jobs"][0]["id"], maxwait=TIMEOUT, interval=0.1)
+        galaxy.jobs.wait_for_job(started["jobs"][0]["id"], maxwait=TIMEOUT, interval=0.5)
         return started
 
     def through_galaxy(action, trees):
