@@ -35,6 +35,11 @@ def fixed_point(weights: NDArray[np.float64], bits: int) -> NDArray[np.int64]:
     return np.maximum(np.round(weights / largest * 2.0 ** (bits - 1)), weights > 0).astype(np.int64)
 
 
+def part_of(score: int, share: float) -> int:
+    """A share of a score, in whole numbers: scores are too wide for a float."""
+    return score * round(1024 * share) >> 10
+
+
 def narrowed(weights: NDArray[np.float64], widest: int) -> NDArray[np.float64]:
     """Closes each gap between weights to a ratio of about `widest`, by powers of ten.
 
@@ -86,7 +91,7 @@ class Ranking:
         guided = (layer for layer in self.order if layer != TRUST)
         for layer, share in zip(guided, (1, *guide), strict=False):
             whole = self.unit if layer == BRANCHES else self.unit // self.vote
-            levels[layer] = whole * round(1024 * share) >> 10
+            levels[layer] = part_of(whole, share)
         return tuple(levels)
 
 

@@ -52,10 +52,8 @@ class Incumbent:
         enough = improver.tuning.starts * improver.effort
         if self.work < 0.1 * improver.budget:
             enough *= 4
-        if self.settled:
-            return False
         room = self.work * (1 + 1 / self.tries) < improver.budget
-        return self.idle < enough and room and not improver.monitor.stopped
+        return self.idle < enough and room and not self.settled and not improver.monitor.stopped
 
     def finish(self, seed: int, pool: Executor | None) -> Joins:
         """Settles the seams that fusing has left."""

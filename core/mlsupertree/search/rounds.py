@@ -14,6 +14,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mlsupertree.criteria.characters import part_of
 from mlsupertree.criteria.objective import Landscape
 from mlsupertree.kernels.climber import Climber, Piece
 from mlsupertree.search.joins import Joins
@@ -54,7 +55,7 @@ class Improver:
         self.tuning = tuning = landscape.tuning
         self.effort, self.budget = effort, 1e9 * tuning.budget * effort
         self.whole = Climber(constrained(landscape.criterion(), constraint), monitor.flag)
-        self.slack = round(1024 * tuning.slack) * tuning.unit >> 10
+        self.slack = part_of(tuning.unit, tuning.slack)
         self._lock = threading.Lock()
         self._local = threading.local()
 
@@ -166,9 +167,7 @@ class Improver:
         level = rng.random_sample()
         heat, share = (low + (high - low) * level for low, high in (tuning.heat, tuning.heat_share))
         guide = tuning.guides[rng.randint(len(tuning.guides))]
-        return Heating(
-            sweeps, round(1024 * heat) * tuning.unit >> 10, share, guide, rng.randint(2**31)
-        )
+        return Heating(sweeps, part_of(tuning.unit, heat), share, guide, rng.randint(2**31))
 
     def _solve(self, piece: Piece, heating: Heating) -> tuple[Joins | None, int]:
         """A sector's new tree, if it has changed, and the work that this took."""
@@ -181,12 +180,11 @@ class Improver:
         with self._lock:
             climber.narrow(self.whole, top, leaves)
         climber.plant(joins)
+        climber.set_reach(self.slack, self.tuning.slack_share)
         if heating.sweeps:
             criterion.set_guide(heating.guide)
-            climber.set_reach(self.slack, self.tuning.slack_share)
             climber.anneal(heating.sweeps, heating.heat, heating.share, heating.seed)
             criterion.set_guide(None)
-        climber.set_reach(self.slack, self.tuning.slack_share)
         gain = climber.climb(MAX_SWEEPS)
         if heating.sweeps:
             climber.fuse(joins, 1)
