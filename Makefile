@@ -18,7 +18,7 @@ demo: $(VENV)/installed
 test: $(CHECKED)/installed
 	$(CHECKED)/bin/pytest --numprocesses auto --maxprocesses 8 $(ARGS)
 
-# Builds two real QIIME 2 environments, or finds them cached. See docs/qiime2.md.
+# Builds two real QIIME 2 environments, or finds them cached. See docs/reference/qiime2.md.
 test-qiime2: $(WHEEL)
 	PYTHON=$(PYTHON) plugin/scripts/test.sh $(<D)/*.whl $(ARGS)
 

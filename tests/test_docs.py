@@ -13,7 +13,7 @@ from mlsupertree.cli.subcommand import Subcommand
 from mlsupertree.commands import COMMANDS, declared_command
 
 PROJECT = Path(__file__).parents[1]
-PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
+PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").rglob("*.md"))]
 COMMAND = r"(?m)^ {4,}mlsupertree (.*)$"
 PYTHON = r"(?s)```python\n(.*?)```"
 # These pages name other programs' options. The wrappers' own tests run their examples.

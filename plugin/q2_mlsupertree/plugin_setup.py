@@ -27,7 +27,7 @@ plugin = Plugin(
     short_description="Supertrees, and species trees from gene trees.",
     description="One tree from many: maximum-likelihood supertrees, MRP, and species trees from "
     "gene trees or alignments, with branch lengths fit for UniFrac.",
-    user_support_text="See docs/qiime2.md in the source of mlsupertree.",
+    user_support_text="See docs/reference/qiime2.md in the source of mlsupertree.",
     citations=[CITATIONS["steel2008"]],
 )
 

@@ -10,7 +10,7 @@ from helpers import ACTIONS, EXAMPLES, IS_CURRENT, PROJECT, command, plain, text
 from qiime2 import Artifact, Visualization
 from skbio.diversity import beta_diversity
 
-PAGE = (PROJECT / "docs" / "qiime2.md").read_text()
+PAGE = (PROJECT / "docs" / "reference" / "qiime2.md").read_text()
 TUTORIAL = PAGE.partition("\n## Tutorial\n")[2].partition("\n## ")[0]
 
 
