@@ -1,5 +1,5 @@
 # The package that the Galaxy tools require, built from this clone: conda build galaxy_tools/conda
-{% set version = "0.1.0" %}
+{% set version = "0.2.0" %}
 
 package:
   name: mlsupertree

@@ -1,7 +1,8 @@
 """Writes what the Galaxy tools take from the commands' declarations.
 
-That is each tool's form, datasets and command line in tools/declared.xml, the labels that messages
-use in tools/labels.json, and the defaults in the workflows. With --check it only names stale files.
+That is each tool's version, form, datasets and command line in tools/declared.xml, the labels that
+messages use in tools/labels.json, and the versions and defaults in the workflows. With --check it
+only names stale files.
 """
 
 import json
@@ -16,20 +17,24 @@ from xml.sax.saxutils import unescape
 from command_lines import command_line
 from datasets import choices, datasets, is_further, title
 from forms import form, name_of, paths
-from workflows import with_defaults
+from workflows import with_defaults, with_versions
 
 from mlsupertree.citations import papers
 from mlsupertree.commands import COMMANDS, declared_command
 from mlsupertree.methods.registry import METHODS
 from mlsupertree.options import flag
+from mlsupertree.version import VERSION
 
 GALAXY = Path(__file__).parents[1]
+VERSION_SUFFIX = "0"  # Raise it when the tools change and the package does not.
 _CITED_BY_ALL = "steel2008"
 
 
 def generated() -> dict[Path, str]:
     macros = ET.Element("macros")
     macros.append(ET.Comment(" Written by scripts/generate.py. Do not edit. "))
+    for name, text in ("@TOOL_VERSION@", VERSION), ("@VERSION_SUFFIX@", VERSION_SUFFIX):
+        ET.SubElement(macros, "token", name=name).text = text
     forms, labels = {}, {}
     for name in COMMANDS:
         command, stem = declared_command(name), name.replace("-", "_")
@@ -44,7 +49,7 @@ def generated() -> dict[Path, str]:
         labels[name] |= {flag(path[-1]): param.attrib["label"] for path, param in paths(inputs)}
     _macro(macros, "citations_of_methods", _citations())
     files = {
-        path: with_defaults(path.read_text("utf-8"), forms)
+        path: with_versions(with_defaults(path.read_text("utf-8"), forms), VERSION, VERSION_SUFFIX)
         for path in GALAXY.glob("workflows/*.gxwf.yml")
     }
     rows = ",\n".join(f'"{name}": {json.dumps(each)}' for name, each in labels.items())
@@ -70,7 +75,7 @@ def _text(macros: ET.Element) -> str:
         _share(macros, tag)
     ET.indent(macros, "    ")
     text = ET.tostring(macros, "unicode").replace(" />", "/>") + "\n"
-    tokens = re.compile(r"(?s)(<token [^>]*>)(.*?)(?=</token>)")
+    tokens = re.compile(r"(?s)(<token [^>]*>)(\n.*?)(?=</token>)")
     return tokens.sub(lambda token: f"{token[1]}<![CDATA[{unescape(token[2])}]]>", text)
 
 

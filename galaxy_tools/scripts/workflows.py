@@ -1,4 +1,4 @@
-"""Gives a workflow's steps the defaults of new parameters, for Galaxy complains of any unset."""
+"""Keeps a workflow's steps up with the tools. Galaxy complains of any parameter left unset."""
 
 import re
 import textwrap
@@ -11,6 +11,11 @@ from forms import name_of
 
 _OUTSIDE_THE_FORM = "trees", "alignments", "extras", "plot_format"
 _STATE = re.compile(r"(?s)(tool_id: (\S+).*?\n    state:\n)((?: {6}[^\n]*\n)+)")
+
+
+def with_versions(workflow: str, version: str, suffix: str) -> str:
+    workflow = re.sub(r"(?m)^release: .*", f"release: {version}", workflow)
+    return re.sub(r"tool_version: .*", f"tool_version: {version}+galaxy{suffix}", workflow)
 
 
 def with_defaults(workflow: str, forms: Mapping[str, list[ET.Element]]) -> str:

@@ -1,5 +1,7 @@
 <macros>
     <!-- Written by scripts/generate.py. Do not edit. -->
+    <token name="@TOOL_VERSION@">0.2.0</token>
+    <token name="@VERSION_SUFFIX@">0</token>
     <token name="@INFER@"><![CDATA[
 @PREPARE@
 #silent $files.update(weights=$reading.weights)

@@ -1,7 +1,5 @@
 <macros>
     <import>declared.xml</import>
-    <token name="@TOOL_VERSION@">0.1.0</token>
-    <token name="@VERSION_SUFFIX@">0</token>
     <token name="@PROFILE@">25.0</token>
     <token name="@TREE_FORMATS@">newick,nhx,nex,nexus,phyloxml,txt</token>
 

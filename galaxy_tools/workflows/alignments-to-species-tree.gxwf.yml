@@ -3,7 +3,7 @@ label: Species tree from alignments
 doc: >-
   Estimates a tree from each gene's alignment, and the species tree from those.
 license: BSD-3-Clause
-release: 0.1.0
+release: 0.2.0
 creator:
   - class: Organization
     name: The mlsupertree developers
@@ -45,7 +45,7 @@ outputs:
 steps:
   Estimate gene trees:
     tool_id: mlsupertree_gene_trees
-    tool_version: 0.1.0+galaxy0
+    tool_version: 0.2.0+galaxy0
     doc: Joins neighbours on log-det distances.
     in:
       alignments: Alignments
@@ -67,7 +67,7 @@ steps:
     position: {left: 300, top: 0}
   Estimate the species tree:
     tool_id: mlsupertree_species_tree
-    tool_version: 0.1.0+galaxy0
+    tool_version: 0.2.0+galaxy0
     doc: Finds the tree that agrees with the most quartets.
     in:
       trees: Estimate gene trees/output

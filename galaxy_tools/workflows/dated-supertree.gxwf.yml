@@ -4,7 +4,7 @@ doc: >-
   Joins source trees into one dated tree with named clades. The ages come from the dated source
   trees and any calibrations, and the taxonomy decides what the studies leave open.
 license: BSD-3-Clause
-release: 0.1.0
+release: 0.2.0
 creator:
   - class: Organization
     name: The mlsupertree developers
@@ -69,7 +69,7 @@ outputs:
 steps:
   Infer:
     tool_id: mlsupertree_infer
-    tool_version: 0.1.0+galaxy0
+    tool_version: 0.2.0+galaxy0
     doc: Finds the supertree, dates it, and names its clades.
     in:
       trees: Source trees

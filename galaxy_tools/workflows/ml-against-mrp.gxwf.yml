@@ -4,7 +4,7 @@ doc: >-
   Finds the maximum-likelihood and the MRP supertree of one set of trees, scores each under the
   other's criterion, and tests whether they differ in fit.
 license: BSD-3-Clause
-release: 0.1.0
+release: 0.2.0
 creator:
   - class: Organization
     name: The mlsupertree developers
@@ -53,7 +53,7 @@ outputs:
 steps:
   ML:
     tool_id: mlsupertree_infer
-    tool_version: 0.1.0+galaxy0
+    tool_version: 0.2.0+galaxy0
     doc: Finds the tree with the least summed Robinson-Foulds distance.
     in:
       trees: Source trees
@@ -128,7 +128,7 @@ steps:
     position: {left: 300, top: 0}
   MRP:
     tool_id: mlsupertree_infer
-    tool_version: 0.1.0+galaxy0
+    tool_version: 0.2.0+galaxy0
     doc: Finds the most parsimonious tree of the splits.
     in:
       trees: Source trees
@@ -199,7 +199,7 @@ steps:
     position: {left: 300, top: 650}
   Score ML by MRP:
     tool_id: mlsupertree_score
-    tool_version: 0.1.0+galaxy0
+    tool_version: 0.2.0+galaxy0
     doc: Gives the parsimony length of the ML supertree.
     in:
       trees: Source trees
@@ -253,7 +253,7 @@ steps:
     position: {left: 600, top: 0}
   Score MRP by ML:
     tool_id: mlsupertree_score
-    tool_version: 0.1.0+galaxy0
+    tool_version: 0.2.0+galaxy0
     doc: Gives the summed distance of the MRP supertree.
     in:
       trees: Source trees
@@ -310,7 +310,7 @@ steps:
     position: {left: 600, top: 650}
   Compare:
     tool_id: mlsupertree_compare
-    tool_version: 0.1.0+galaxy0
+    tool_version: 0.2.0+galaxy0
     doc: Tests the two trees by their exact likelihood, which is closer to the criterion of the first.
     in:
       trees: Source trees

@@ -4,7 +4,7 @@ doc: >-
   Finds the species tree of a collection of gene trees, and measures how many of them agree with
   each of its branches.
 license: BSD-3-Clause
-release: 0.1.0
+release: 0.2.0
 creator:
   - class: Organization
     name: The mlsupertree developers
@@ -50,7 +50,7 @@ outputs:
 steps:
   Estimate:
     tool_id: mlsupertree_species_tree
-    tool_version: 0.1.0+galaxy0
+    tool_version: 0.2.0+galaxy0
     doc: Finds the tree that agrees with the most quartets.
     in:
       trees: Gene trees
@@ -119,7 +119,7 @@ steps:
     position: {left: 300, top: 0}
   Concordance:
     tool_id: mlsupertree_score
-    tool_version: 0.1.0+galaxy0
+    tool_version: 0.2.0+galaxy0
     doc: Labels each branch with the share of the decisive gene trees that have it.
     in:
       trees: Gene trees

@@ -4,7 +4,7 @@ doc: >-
   Checks the overlap and the names of source trees, then finds their maximum-likelihood supertree
   and exports their MRP matrix.
 license: BSD-3-Clause
-release: 0.1.0
+release: 0.2.0
 creator:
   - class: Organization
     name: The mlsupertree developers
@@ -60,7 +60,7 @@ outputs:
 steps:
   Check:
     tool_id: mlsupertree_check
-    tool_version: 0.1.0+galaxy0
+    tool_version: 0.2.0+galaxy0
     doc: Cleans the trees. Tree n of the later steps is row n of this step's table.
     in:
       trees: Source trees
@@ -100,7 +100,7 @@ steps:
     position: {left: 300, top: 0}
   Infer:
     tool_id: mlsupertree_infer
-    tool_version: 0.1.0+galaxy0
+    tool_version: 0.2.0+galaxy0
     doc: Finds the tree with the least summed Robinson-Foulds distance.
     in:
       trees: Check/output
@@ -179,7 +179,7 @@ steps:
     position: {left: 600, top: 0}
   Export:
     tool_id: mlsupertree_mrp_matrix
-    tool_version: 0.1.0+galaxy0
+    tool_version: 0.2.0+galaxy0
     doc: Writes the matrix for PAUP* and other programs.
     in:
       trees: Check/output
