@@ -35,6 +35,10 @@ class OutputError(SupertreeError):
     """A result that cannot be written where it was asked for."""
 
 
+class NotEnoughMemoryError(SupertreeError, MemoryError):
+    """A task that is known, before it starts, to need more memory than the run may have."""
+
+
 def with_keywords(message: str) -> str:
     """A message for Python, where `--min-support` is the keyword `min_support`."""
     return _FLAG.sub(lambda flag: f"`{flag[1].replace('-', '_')}`", message)

@@ -26,7 +26,7 @@ from mlsupertree.reading.synonyms import read_map, read_renames
 from mlsupertree.reading.tables import TableInput
 from mlsupertree.trees.tree import NULL
 
-MAX_TAXA = 100_000
+MAX_TAXA = 1_000_000
 
 _MARKED = re.compile(r"(.+)([#$][0-9]+|\{\w+\})")  # as for PAML and HyPhy
 _HYBRID = re.compile(r"#(H|LGT|R)[0-9]+$")
