@@ -20,7 +20,7 @@ build:
 requirements:
   build:
     - {{ compiler("c") }}
-    - {{ compiler("cxx") }}
+    - {{ stdlib("c") }}
   host:
     - python
     - pip

@@ -1,11 +1,10 @@
-name: q2-mlsupertree
 channels:
   - https://packages.qiime2.org/qiime2/2026.4/tiny/released
   - conda-forge
   - bioconda
 dependencies:
   - rachis-tiny
-  - cxx-compiler
+  - c-compiler
   - pip
   - pip:
       - ..  # this checkout: conda runs pip in the folder of this file
