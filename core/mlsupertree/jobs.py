@@ -31,7 +31,12 @@ class JobOptions(RunOptions, total=False):
 
     scheduler: Annotated[
         str | None,
-        Option(None, "Run the independent jobs on the Dask scheduler here.", metavar="ADDRESS"),
+        Option(
+            None,
+            "Send the independent jobs, such as bootstrap replicates, to the Dask scheduler at "
+            "this address.",
+            metavar="ADDRESS",
+        ),
     ]
     resume: Annotated[
         str | os.PathLike[str] | None,

@@ -281,7 +281,7 @@ $uncertainty.ties
             <expand macro="bootstrap_effort_param"/>
             <expand macro="ties_param"/>
             <expand macro="max_ties_param"/>
-            <param argument="--consensus-method" type="select" label="Consensus" help="strict: of the equally good binary trees. majority-minus: of the RF medians among all trees, resolved or not (Cotton &amp; Wilkinson 2007).">
+            <param argument="--consensus-method" type="select" label="Consensus" help="How to sum up the equally good trees. strict keeps the branches that all the best binary trees have. majority-minus keeps those of all trees of least RF distance, resolved or not (Cotton &amp; Wilkinson 2007).">
                 <option value="strict" selected="true">strict</option>
                 <option value="majority-minus">majority-minus: for ml with rf only</option>
             </param>
@@ -935,7 +935,7 @@ $reading.largest_group
 #end if
     ]]></token>
     <xml name="compare_inputs">
-        <param argument="--candidates" type="data" format="@TREE_FORMATS@" multiple="true" optional="true" label="Rival trees" help="The rival trees: binary, and on all of the source trees' taxa."/>
+        <param argument="--candidates" type="data" format="@TREE_FORMATS@" multiple="true" optional="true" label="Rival trees" help="The rival trees. Each must be binary, and hold all of the source trees' taxa."/>
         <param argument="--clade" type="text" optional="true" label="Clade" help="The taxa of a clade to test, separated by commas. The best trees with and without it are sought, and join any rival trees.">
             <sanitizer sanitize="false"/>
             <validator type="length" max="10000"/>
@@ -982,7 +982,7 @@ $reading.largest_group
             <expand macro="seed_param"/>
             <expand macro="effort_param"/>
             <expand macro="time_limit_param"/>
-            <param argument="--resamples" type="integer" min="100" max="10000000" value="10000" label="Resamples" help="Resamples of the source trees, for each test."/>
+            <param argument="--resamples" type="integer" min="100" max="10000000" value="10000" label="Resamples" help="How many times each test resamples the source trees."/>
         </section>
         <param name="extras" type="select" multiple="true" display="checkboxes" optional="true" label="Further outputs">
             <option value="scores">Table of scores (--scores)</option>
@@ -1232,7 +1232,7 @@ $conflict.prune_outliers
             <expand macro="prune_outliers_param"/>
         </section>
         <section name="advanced" title="Coverage">
-            <param argument="--seed" type="integer" min="0" max="4294967295" value="1" label="Seed" help="Seed of the sample that estimates a large profile's coverage."/>
+            <param argument="--seed" type="integer" min="0" max="4294967295" value="1" label="Seed" help="Seed of the random quartets that estimate the coverage of a large set of trees."/>
         </section>
         <param name="extras" type="select" multiple="true" display="checkboxes" optional="true" label="Further outputs">
             <option value="taxa" selected="true">Table of taxa (--taxa)</option>
@@ -1290,7 +1290,7 @@ $advanced.full_names
             <option value="cfn-ml">cfn-ml: two-state maximum likelihood</option>
         </param>
         <section name="advanced" title="Reading and searching">
-            <param argument="--data-type" type="select" label="Type of data" help="What the letters are; auto decides for each alignment.">
+            <param argument="--data-type" type="select" label="Type of data" help="Whether the sequences are DNA, protein or two-state characters. auto decides for each alignment, by its letters.">
                 <option value="auto" selected="true">Detect</option>
                 <option value="dna">DNA</option>
                 <option value="protein">Protein</option>
@@ -1507,7 +1507,7 @@ $advanced.full_names
     ]]></token>
     <xml name="consistency_inputs">
         <conditional name="design">
-            <param argument="--experiment" type="select" label="Experiment" help="A ready experiment; or custom, with your own tree and model.">
+            <param argument="--experiment" type="select" label="Experiment" help="One of the ready experiments, or custom for your own tree and model.">
                 <option value="custom" selected="true">custom: your own tree and model</option>
                 <option value="mrp">mrp: MRP and the RF median converge on a wrong tree</option>
                 <option value="lineage-sorting">lineage-sorting: the commonest gene tree misleads</option>
@@ -1558,8 +1558,8 @@ $advanced.full_names
             <param argument="--sizes" type="text" optional="true" label="Sample sizes" help="Sample sizes, such as 10,100,1000: trees, genes, or under cfn sites.">
                 <validator type="regex" message="Give whole numbers, such as 10,100,1000">^[0-9, ]*$</validator>
             </param>
-            <param argument="--replicates" type="integer" min="1" max="100000" optional="true" label="Replicates" help="Samples of each size; by default 50 or 100."/>
-            <param argument="--target" type="float" min="0" max="1" value="0.95" label="Target share of true trees" help="Report the size from which this share of estimates is the true tree."/>
+            <param argument="--replicates" type="integer" min="1" max="100000" optional="true" label="Replicates" help="How many samples of each size to simulate; by default 50 or 100."/>
+            <param argument="--target" type="float" min="0" max="1" value="0.95" label="Target share of true trees" help="Report the sample size from which this share of the estimates is the true tree."/>
             <expand macro="seed_param"/>
         </section>
         <param name="extras" type="select" multiple="true" display="checkboxes" optional="true" label="Further outputs">
@@ -1600,7 +1600,7 @@ $advanced.full_names
     </xml>
     <xml name="dating_section">
         <section name="dating" title="Dates">
-            <param argument="--dates" type="select" label="Source trees in units of time" help="Whether source trees whose tips line up are in units of time, and date the tree. auto says yes if half of them are at least 1 high, or one is 3 high.">
+            <param argument="--dates" type="select" label="Source trees in units of time" help="Whether source trees whose tips line up are in units of time, and so date the result. auto takes them as dated if half of them have a root at least 1 old, or one has a root at least 3 old.">
                 <option value="auto" selected="true">auto: recognise dated trees</option>
                 <option value="yes">yes: any whose tips line up</option>
                 <option value="no">no: none</option>
@@ -1614,8 +1614,8 @@ $advanced.full_names
             <expand macro="effort_param"/>
             <expand macro="time_limit_param"/>
             <param argument="--runs" type="integer" min="1" max="100000" value="1" label="Independent runs" help="Search so many times independently, and keep the best tree."/>
-            <param argument="--start" type="data" format="@TREE_FORMATS@" optional="true" label="Starting tree" help="A tree to search from. The result is never worse than it."/>
-            <param argument="--constraint" type="data" format="@TREE_FORMATS@" optional="true" label="Constraint tree" help="A tree that the result must display. It may lack taxa and be unresolved."/>
+            <param argument="--start" type="data" format="@TREE_FORMATS@" optional="true" label="Starting tree" help="A tree to start the search from. It is first made binary, complete and true to any constraint, and the result is never worse than that."/>
+            <param argument="--constraint" type="data" format="@TREE_FORMATS@" optional="true" label="Constraint tree" help="A tree whose branches the result must have. It may be unresolved, and the taxa that it lacks may go anywhere, even inside its clades."/>
         </section>
     </xml>
     <xml name="reading_section">
@@ -1644,8 +1644,8 @@ $advanced.full_names
     <xml name="sampling_section">
         <section name="sampling" title="Missing taxa">
             <param argument="--missing" type="float" min="0" max="1" value="0" label="Probability that a taxon is missing" help="Leave each taxon out of each draw with this probability."/>
-            <param argument="--subsets" type="data" format="tabular,csv,tsv,txt" optional="true" label="Subsets of taxa" help="Subsets of taxa to sample in turn, one on each line."/>
-            <param argument="--subsets-from" type="data" format="@TREE_FORMATS@" optional="true" label="Trees whose taxon sampling is copied" help="Trees whose sets of taxa are to be sampled in turn."/>
+            <param argument="--subsets" type="data" format="tabular,csv,tsv,txt" optional="true" label="Subsets of taxa" help="Subsets of taxa for the draws to use in turn. Each line has three or more names, with tabs, commas or blanks between them."/>
+            <param argument="--subsets-from" type="data" format="@TREE_FORMATS@" optional="true" label="Trees whose taxon sampling is copied" help="Trees whose sets of taxa the draws use in turn, so as to copy a real study's sampling."/>
         </section>
     </xml>
     <xml name="truth_conditional">
@@ -1663,7 +1663,7 @@ $advanced.full_names
         </conditional>
     </xml>
     <xml name="criterion_param">
-        <param argument="--criterion" type="select" label="Criterion" help="ml: the least weighted distance to the source trees. mrp: parsimony on their splits. mrl: two-state likelihood on their splits. bayes: the most expected true splits, in a Bayesian sample of supertrees.">
+        <param argument="--criterion" type="select" label="Criterion" help="ml: the tree with the least weighted distance to the source trees. mrp: the most parsimonious tree, with their splits as characters. mrl: the likeliest tree for those characters, under a two-state model. bayes: the tree with the most expected true splits, by a Bayesian sample of supertrees.">
             <option value="ml" selected="true">ml: maximum-likelihood supertree</option>
             <option value="mrp">mrp: matrix representation with parsimony</option>
             <option value="mrl">mrl: matrix representation with likelihood</option>
@@ -1671,7 +1671,7 @@ $advanced.full_names
         </param>
     </xml>
     <xml name="metric_param">
-        <param argument="--metric" type="select" label="Distance between trees" help="The distance between trees that the ml criterion sums.">
+        <param argument="--metric" type="select" label="Distance between trees" help="The distance that the ml criterion sums, from each source tree to the supertree pruned to its taxa. rf is the Robinson-Foulds distance, the number of splits that only one of the two has. quartet and triplet count agreement, so a higher score is better. nni, spr and tbr count the moves that turn one tree into the other.">
             <option value="rf" selected="true">rf: Robinson-Foulds</option>
             <option value="quartet">quartet: quartets</option>
             <option value="triplet">triplet: rooted triplets</option>
@@ -1681,10 +1681,10 @@ $advanced.full_names
         </param>
     </xml>
     <xml name="beta_param">
-        <param argument="--beta" type="float" min="0" max="1000000000" optional="true" label="Beta" help="Fix the rate of the RF likelihood: a source tree's is this times its weight. By default it is estimated by maximum likelihood."/>
+        <param argument="--beta" type="float" min="0" max="1000000000" optional="true" label="Beta" help="How steeply a source tree's likelihood falls with its RF distance from the supertree; higher means less error. Each tree's weight multiplies it. By default it is estimated by maximum likelihood."/>
     </xml>
     <xml name="exact_likelihood_param">
-        <param argument="--exact-likelihood" type="boolean" truevalue="--exact-likelihood" falsevalue="" checked="false" label="Use the exact likelihood" help="Climb from the RF median to a tree of higher likelihood, with the normalising constant that depends on tree shape. With --criterion bayes, sample that likelihood."/>
+        <param argument="--exact-likelihood" type="boolean" truevalue="--exact-likelihood" falsevalue="" checked="false" label="Use the exact likelihood" help="Go on from the tree of least RF distance to one of higher likelihood, counting the small term that depends on a tree's shape. With --criterion bayes, sample that likelihood."/>
     </xml>
     <xml name="weighting_param">
         <param argument="--weighting" type="select" label="Weights within each tree">
@@ -1693,7 +1693,7 @@ $advanced.full_names
         </param>
     </xml>
     <xml name="weighting_param_2">
-        <param argument="--weighting" type="select" label="Weights within each tree" help="Weights of quartets or triplets by support or length, as in species-tree.">
+        <param argument="--weighting" type="select" label="Weights within each tree" help="Give the surer parts of each source tree more say. support weights each split by its support value, for RF and MRP. Quartets and triplets also take the other schemes of species-tree.">
             <option value="auto">auto: nearby, if the trees have support or lengths</option>
             <option value="none" selected="true">none: all count alike</option>
             <option value="support">support: by support values</option>
@@ -1703,14 +1703,14 @@ $advanced.full_names
         </param>
     </xml>
     <xml name="copies_param">
-        <param argument="--copies" type="select" label="Several tips of one species are" help="What several tips of one species in a gene tree are, to quartets and triplets. Of paralogs, only the quartets of speciations count. auto decides from the trees.">
+        <param argument="--copies" type="select" label="Several tips of one species are" help="Whether several tips of one species in a gene tree are individuals or paralogs. Among paralogs, only the quartets and triplets that arose by speciation count. auto decides from the trees.">
             <option value="auto" selected="true">auto: decide from the trees</option>
             <option value="individuals">individuals</option>
             <option value="paralogs">paralogs: members of a gene family</option>
         </param>
     </xml>
     <xml name="gene_flow_fdr_param">
-        <param argument="--gene-flow-fdr" type="float" min="0" max="0.5" value="0.05" label="False discovery rate of gene flow" help="The false discovery rate among the events of gene flow."/>
+        <param argument="--gene-flow-fdr" type="float" min="0" max="0.5" value="0.05" label="False discovery rate of gene flow" help="The share of the reported events of gene flow that may be false (the false discovery rate)."/>
     </xml>
     <xml name="distance_effort_param">
         <param argument="--distance-effort" type="integer" min="0" max="1000000000000000" value="1000000" label="Effort for each distance" help="Steps allowed in each search for an NNI, SPR or TBR distance. Past them, the distance is given as a lower and an upper bound."/>
@@ -1719,7 +1719,7 @@ $advanced.full_names
         <param argument="--weights" type="data" format="tabular,csv,tsv,txt" optional="true" label="Weights of the trees" help="One number on each line, or a table of trees' names and weights. If it has a header, the weights are headed weight."/>
     </xml>
     <xml name="groups_param">
-        <param argument="--groups" type="data" format="tabular,csv,tsv,txt" optional="true" label="Groups of studies that share data" help="Table of tree name and group. The studies of a group share data, and so one vote."/>
+        <param argument="--groups" type="data" format="tabular,csv,tsv,txt" optional="true" label="Groups of studies that share data" help="A table of the trees' names and their groups. The studies of a group share data, so they share one vote."/>
     </xml>
     <xml name="one_vote_per_param">
         <param argument="--one-vote-per" type="select" label="What has one vote" help="What has one vote. A study is one tree, or a whole MCMC sample of MrBayes, BEAST or RevBayes. Use file for bootstrap replicates and other samples in plain Newick.">
@@ -1732,25 +1732,25 @@ $advanced.full_names
         <param argument="--burnin" type="float" min="0" max="99" value="0" label="Burn-in" help="How much to drop from the start of each sample: a share (0.25) or a percentage (25)."/>
     </xml>
     <xml name="min_support_param">
-        <param argument="--min-support" type="float" min="0" max="100" value="0" label="Least support, in percent" help="Collapse input branches with less support than this, on whichever scale a tree uses."/>
+        <param argument="--min-support" type="float" min="0" max="100" value="0" label="Least support, in percent" help="Collapse the source trees' branches whose support is below this percentage. It also serves for trees whose support runs from 0 to 1."/>
     </xml>
     <xml name="support_field_param">
-        <param argument="--support-field" type="text" optional="true" label="Which value is the support" help="Which value is the support: a position in a/b/c, from 1, or an annotation's key. By default the last position, or the usual keys.">
+        <param argument="--support-field" type="text" optional="true" label="Which value is the support" help="Which value is the support, if a branch has several: its position in a label such as 80/95, counted from 1, or the key of an annotation. By default it is the last value, or one of the usual keys.">
             <sanitizer sanitize="false"/>
             <validator type="length" max="10000"/>
         </param>
     </xml>
     <xml name="support_scale_param">
-        <param argument="--support-scale" type="float" min="1" optional="true" label="Full support" help="The value that means full support in every tree. By default 1 or 100, tree by tree."/>
+        <param argument="--support-scale" type="float" min="1" optional="true" label="Full support" help="The value that means full support in every tree. By default it is 1 or 100, as each tree's values suggest."/>
     </xml>
     <xml name="rename_param">
         <param argument="--rename" type="data" format="tabular,csv,tsv,txt" optional="true" label="Taxa to rename or drop" help="A table with an old and a new name in each row, such as Corvus_corvax,Corvus_corax. An empty new name drops the taxon, and several new names make a polytomy."/>
     </xml>
     <xml name="map_param">
-        <param argument="--map" type="data" format="tabular,csv,tsv,txt" optional="true" label="Species of each individual or gene" help="The species of each individual or gene, in the style of ASTER, ASTRAL or PHYLDOG."/>
+        <param argument="--map" type="data" format="tabular,csv,tsv,txt" optional="true" label="Species of each individual or gene" help="A table of the species of each individual or gene, in the style of ASTER, ASTRAL or PHYLDOG."/>
     </xml>
     <xml name="taxon_pattern_param">
-        <param argument="--taxon-pattern" type="text" optional="true" label="Pattern of the taxon in a tip's name" help="Regular expression whose first group is the taxon in a tip's name.">
+        <param argument="--taxon-pattern" type="text" optional="true" label="Pattern of the taxon in a tip's name" help="A regular expression whose first group picks the taxon out of a tip's name.">
             <sanitizer sanitize="false"/>
             <validator type="length" max="10000"/>
         </param>
@@ -1759,13 +1759,13 @@ $advanced.full_names
         <param argument="--multi-copy" type="boolean" truevalue="--multi-copy" falsevalue="" checked="false" label="Allow several tips of one taxon" help="Allow a taxon at several tips of one tree."/>
     </xml>
     <xml name="largest_group_param">
-        <param argument="--largest-group" type="boolean" truevalue="--largest-group" falsevalue="" checked="false" label="Keep the largest set of overlapping trees" help="If the trees fall into sets that do not overlap, keep that of most taxa."/>
+        <param argument="--largest-group" type="boolean" truevalue="--largest-group" falsevalue="" checked="false" label="Keep the largest set of overlapping trees" help="If the source trees fall into sets that do not overlap, keep the set with the most taxa."/>
     </xml>
     <xml name="taxonomy_param">
         <param argument="--taxonomy" type="data" format="tabular,csv,tsv,txt,newick,nhx,nex" optional="true" label="Taxonomy" help="A table of ranks, lineage strings or a tree with named clades. It names the clades, and decides what the source trees leave open."/>
     </xml>
     <xml name="rank_param">
-        <param argument="--rank" type="text" optional="true" label="Rank of the tips" help="Merge the tips below this rank of the taxonomy: species merges subspecies.">
+        <param argument="--rank" type="text" optional="true" label="Rank of the tips" help="Merge the tips up to this rank of the taxonomy. For example, species merges subspecies.">
             <sanitizer sanitize="false"/>
             <validator type="length" max="10000"/>
         </param>
@@ -1783,7 +1783,7 @@ $advanced.full_names
         <param argument="--clades" type="data" format="tabular,csv,tsv,txt" optional="true" label="Clades to count votes on" help="Count the source trees for and against these clades: on each line a name and its taxa, or a taxon and its clade."/>
     </xml>
     <xml name="strong_support_param">
-        <param argument="--strong-support" type="float" min="0" max="100" value="75" label="Support of a strong vote, in percent" help="The support at which a vote on a clade is strong."/>
+        <param argument="--strong-support" type="float" min="0" max="100" value="75" label="Support of a strong vote, in percent" help="The support, in percent, from which a source tree's vote on a clade counts as strong."/>
     </xml>
     <xml name="bar_branches_param">
         <param argument="--bar-branches" type="text" optional="true" label="Branches whose quartets are drawn" help="Their names in the table of branches, such as b3,b7. The default is the branches of the clades, or else the doubtful ones.">
@@ -1822,7 +1822,7 @@ $advanced.full_names
         <param argument="--seed" type="integer" min="0" max="4294967295" value="1" label="Seed" help="Seed of every random choice. One seed gives one result."/>
     </xml>
     <xml name="rooted_param">
-        <param argument="--rooted" type="boolean" truevalue="--rooted" falsevalue="" checked="false" label="The source trees are rooted" help="Take each input tree as rooted where it is written."/>
+        <param argument="--rooted" type="boolean" truevalue="--rooted" falsevalue="" checked="false" label="The source trees are rooted" help="Take each source tree as rooted where it is written, so that its root counts as data."/>
     </xml>
     <xml name="effort_param">
         <param argument="--effort" type="float" min="0" max="10000" value="1" label="Search effort" help="How hard to search, as a multiple of the default amount of work."/>
@@ -1834,7 +1834,7 @@ $advanced.full_names
         <param argument="--scale" type="float" min="0" max="1000000000000" value="1" label="Scale of the branch lengths" help="Multiply the true tree's branch lengths by this. They are coalescent units, or under cfn changes per site."/>
     </xml>
     <xml name="model_param">
-        <param argument="--model" type="select" label="Model" help="coalescent: gene trees. exponential: trees with RF error. cfn: two-state characters. coalescent-cfn: such characters on gene trees.">
+        <param argument="--model" type="select" label="Model" help="What to draw. coalescent gives gene trees with incomplete lineage sorting, and exponential gives trees with Robinson-Foulds error. cfn gives two-state characters on the true tree, and coalescent-cfn gives them on gene trees.">
             <option value="coalescent" selected="true">coalescent: gene trees with incomplete lineage sorting</option>
             <option value="exponential">exponential: trees with Robinson-Foulds error</option>
             <option value="cfn">cfn: two-state characters on the true tree</option>

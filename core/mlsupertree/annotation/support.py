@@ -23,13 +23,20 @@ class SupportOptions(TypedDict, total=False):
         Literal["auto", "probability", "agreement", "bootstrap", "none"],
         Option(
             "auto",
-            "What labels the branches. agreement is the share of the deciding source trees that "
-            "have a branch. auto is the probability, or with --bootstrap the bootstrap.",
+            "What the labels of the branches show. probability is the chance that a branch is "
+            "true. agreement is the share of the source trees that have it, among those that can "
+            "decide. auto is the probability, or with --bootstrap the bootstrap proportion.",
         ),
     ]
     collapse: Annotated[
         float,
-        Option(0.0, "Contract the branches with less support than this in the result.", 0, 1, "P"),
+        Option(
+            0.0,
+            "Collapse the result's branches whose support is below this, on a scale from 0 to 1.",
+            0,
+            1,
+            "P",
+        ),
     ]
 
 

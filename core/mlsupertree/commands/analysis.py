@@ -37,13 +37,19 @@ class TreeSearchOptions(SearchOptions, total=False):
 
     start: Annotated[
         TreeInput | None,
-        Option(None, "A tree to search from. The result is never worse than it.", kind="file"),
+        Option(
+            None,
+            "A tree to start the search from. It is first made binary, complete and true to any "
+            "constraint, and the result is never worse than that.",
+            kind="file",
+        ),
     ]
     constraint: Annotated[
         TreeInput | None,
         Option(
             None,
-            "A tree that the result must display. It may lack taxa and be unresolved.",
+            "A tree whose branches the result must have. It may be unresolved, and the taxa that "
+            "it lacks may go anywhere, even inside its clades.",
             kind="file",
         ),
     ]

@@ -42,7 +42,13 @@ class ConflictOptions(TypedDict, total=False):
     ]
     strong_support: Annotated[
         float,
-        Option(75.0, "The support at which a vote on a clade is strong.", 0, 100, "PERCENT"),
+        Option(
+            75.0,
+            "The support, in percent, from which a source tree's vote on a clade counts as strong.",
+            0,
+            100,
+            "PERCENT",
+        ),
     ]
     bar_branches: Annotated[
         Sequence[str],

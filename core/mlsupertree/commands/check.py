@@ -32,7 +32,12 @@ class CheckOptions(TypedDict, total=False):
 
     seed: Annotated[
         int,
-        Option(1, "Seed of the sample that estimates a large profile's coverage.", 0, 2**32 - 1),
+        Option(
+            1,
+            "Seed of the random quartets that estimate the coverage of a large set of trees.",
+            0,
+            2**32 - 1,
+        ),
     ]
 
 
@@ -49,7 +54,10 @@ class Check(Result):
             "newick",
         ),
         Output(
-            "taxa", "table", "table of taxa", "Write, for each taxon, its occupancy and coverage."
+            "taxa",
+            "table",
+            "table of taxa",
+            "Write, for each taxon, how many trees hold it and how well they cover it.",
         ),
         Output(
             "sources",

@@ -35,7 +35,11 @@ class CompareOptions(TypedDict, total=False):
 
     candidates: Annotated[
         TreeInput | None,
-        Option(None, "The rival trees: binary, and on all of the source trees' taxa.", kind="file"),
+        Option(
+            None,
+            "The rival trees. Each must be binary, and hold all of the source trees' taxa.",
+            kind="file",
+        ),
     ]
     clade: Annotated[
         tuple[str, ...],
@@ -47,7 +51,7 @@ class CompareOptions(TypedDict, total=False):
         ),
     ]
     resamples: Annotated[
-        int, Option(10_000, "Resamples of the source trees, for each test.", 100, 10_000_000)
+        int, Option(10_000, "How many times each test resamples the source trees.", 100, 10_000_000)
     ]
 
 
@@ -70,7 +74,12 @@ class Comparison(Result):
         Output(
             "scores", "table", "table of scores", "Write each source tree's score on each rival."
         ),
-        Output("consel", "text", "scores for CONSEL", "Write those scores for CONSEL's makermt."),
+        Output(
+            "consel",
+            "text",
+            "scores for CONSEL",
+            "Write each source tree's score on each rival, in the format of CONSEL's makermt.",
+        ),
         Output(
             "compared_trees",
             "trees",

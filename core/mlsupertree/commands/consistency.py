@@ -39,7 +39,7 @@ class ConsistencyOptions(TypedDict, total=False):
 
     experiment: Annotated[
         Literal["custom", "mrp", "lineage-sorting", "long-branch"],
-        Option("custom", "A ready experiment; or custom, with your own tree and model."),
+        Option("custom", "One of the ready experiments, or custom for your own tree and model."),
     ]
     estimators: Annotated[
         Sequence[str],
@@ -60,11 +60,19 @@ class ConsistencyOptions(TypedDict, total=False):
         ),
     ]
     replicates: Annotated[
-        int | None, Option(None, "Samples of each size; by default 50 or 100.", 1, 100_000)
+        int | None,
+        Option(
+            None, "How many samples of each size to simulate; by default 50 or 100.", 1, 100_000
+        ),
     ]
     target: Annotated[
         float,
-        Option(0.95, "Report the size from which this share of estimates is the true tree.", 0, 1),
+        Option(
+            0.95,
+            "Report the sample size from which this share of the estimates is the true tree.",
+            0,
+            1,
+        ),
     ]
 
 
@@ -80,7 +88,13 @@ class Consistency(Result):
             "Write the table here, and not to standard output.",
             "table",
         ),
-        Output("plot", "plot", "plot", "Draw the curves, as .png, .svg or .pdf."),
+        Output(
+            "plot",
+            "plot",
+            "plot",
+            "Draw how often each estimator finds the true tree, by sample size, as .png, .svg "
+            "or .pdf.",
+        ),
         SUMMARY,
     )
 

@@ -40,14 +40,22 @@ class GeneTreeOptions(TypedDict, total=False):
     ]
     data_type: Annotated[
         Literal["auto", "dna", "protein", "binary"],
-        Option("auto", "What the letters are; auto decides for each alignment."),
+        Option(
+            "auto",
+            "Whether the sequences are DNA, protein or two-state characters. auto decides for "
+            "each alignment, by its letters.",
+        ),
     ]
     full_names: Annotated[
         bool, Option(False, "Take a whole FASTA header as the name, and not its first word.")
     ]
     manifest: Annotated[
         PathLike | None,
-        Option(None, "More alignments: on each line a name for one, a tab, its path.", kind="file"),
+        Option(
+            None,
+            "A list of further alignments. Each line has a name, a tab and a path.",
+            kind="file",
+        ),
     ]
     effort: Annotated[
         float,
@@ -75,7 +83,8 @@ class GeneTrees(Result):
             "table",
             "table",
             "table of alignments",
-            "Write a row for each alignment.",
+            "Write each alignment's type of data, its numbers of taxa and sites, and how much "
+            "of it is missing.",
             "alignments",
             "write_alignments",
         ),
@@ -83,7 +92,8 @@ class GeneTrees(Result):
             "pairs",
             "table",
             "table of unmeasured pairs",
-            "Write the distances that could not be measured.",
+            "Write the pairs of sequences whose distance could not be measured, with the "
+            "distance that each was given.",
         ),
         SUMMARY,
     )

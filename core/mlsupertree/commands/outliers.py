@@ -29,7 +29,12 @@ class OutlierOptions(TypedDict, total=False):
         ),
     ]
     prune_outliers: Annotated[
-        bool, Option(False, "Find those tips, and remove each from its tree before going on.")
+        bool,
+        Option(
+            False,
+            "Find the tips that are probably bad sequences, and remove each from its own tree "
+            "before going on.",
+        ),
     ]
 
 

@@ -28,10 +28,21 @@ class SampleOptions(TypedDict, total=False):
     """Support and uncertainty"""
 
     num_samples: Annotated[
-        int, Option(0, "Keep so many trees from the posterior, with lengths.", 0, 100_000)
+        int,
+        Option(
+            0,
+            "Draw so many trees from the posterior distribution, with branch lengths.",
+            0,
+            100_000,
+        ),
     ]
     find_rogues: Annotated[
-        bool, Option(False, "Find the consensus of the posterior, and the taxa that blur it.")
+        bool,
+        Option(
+            False,
+            "Find the consensus of the posterior distribution, and the rogue taxa whose wandering "
+            "blurs it.",
+        ),
     ]
 
 

@@ -38,7 +38,8 @@ class TaxonomyOptions(TypedDict, total=False):
         str | None,
         Option(
             None,
-            "Merge the tips below this rank of the taxonomy: species merges subspecies.",
+            "Merge the tips up to this rank of the taxonomy. For example, species merges "
+            "subspecies.",
             metavar="RANK",
         ),
     ]

@@ -27,7 +27,8 @@ class DatingOptions(CalibrationOptions, total=False):
         Literal["auto", "yes", "no"],
         Option(
             "auto",
-            "Whether source trees whose tips line up are in units of time, and date the tree. auto "
-            "says yes if half of them are at least 1 high, or one is 3 high.",
+            "Whether source trees whose tips line up are in units of time, and so date the result. "
+            "auto takes them as dated if half of them have a root at least 1 old, or one has a "
+            "root at least 3 old.",
         ),
     ]

@@ -36,7 +36,10 @@ class CriterionOptions(TypedDict, total=False):
         str,
         Option(
             "rf",
-            "The distance between trees that the ml criterion sums.",
+            "The distance that the ml criterion sums, from each source tree to the supertree "
+            "pruned to its taxa. rf is the Robinson-Foulds distance, the number of splits that "
+            "only one of the two has. quartet and triplet count agreement, so a higher score is "
+            "better. nni, spr and tbr count the moves that turn one tree into the other.",
             kind="choice",
             choices=_METRICS,
         ),

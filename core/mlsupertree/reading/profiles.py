@@ -35,12 +35,19 @@ _OWN_ROOT = "outgroup", "midpoint", "auto_root", "tree", "start", "constraint"
 class ReadOptions(TypedDict, total=False):
     """Reading the trees"""
 
-    rooted: Annotated[bool, Option(False, "Take each input tree as rooted where it is written.")]
+    rooted: Annotated[
+        bool,
+        Option(
+            False,
+            "Take each source tree as rooted where it is written, so that its root counts as data.",
+        ),
+    ]
     weights: Annotated[
         TableInput | None,
         Option(
             None,
-            "Weights of the trees: one per line, or a table of tree name and weight.",
+            "A weight for each source tree: one number on each line, or a table of the trees' "
+            "names and weights. By default each weighs 1.",
             kind="file",
         ),
     ]
@@ -48,13 +55,18 @@ class ReadOptions(TypedDict, total=False):
         TableInput | None,
         Option(
             None,
-            "Table of tree name and group. The studies of a group share data, and so one vote.",
+            "A table of the trees' names and their groups. The studies of a group share data, so "
+            "they share one vote.",
             kind="file",
         ),
     ]
     largest_group: Annotated[
         bool,
-        Option(False, "If the trees fall into sets that do not overlap, keep that of most taxa."),
+        Option(
+            False,
+            "If the source trees fall into sets that do not overlap, keep the set with the most "
+            "taxa.",
+        ),
     ]
     one_vote_per: Annotated[
         Literal["study", "file", "tree"],
@@ -78,7 +90,8 @@ class ReadOptions(TypedDict, total=False):
         TableInput | None,
         Option(
             None,
-            "The species of each individual or gene, in the style of ASTER, ASTRAL or PHYLDOG.",
+            "A table of the species of each individual or gene, in the style of ASTER, ASTRAL or "
+            "PHYLDOG.",
             kind="file",
         ),
     ]
@@ -86,8 +99,8 @@ class ReadOptions(TypedDict, total=False):
         TableInput | None,
         Option(
             None,
-            "Table of old and new names. An empty new name drops the taxon, and several make a "
-            "polytomy.",
+            "A table of old and new names. An empty new name drops the taxon, and several new "
+            "names turn its tip into a polytomy.",
             kind="file",
         ),
     ]
@@ -95,7 +108,7 @@ class ReadOptions(TypedDict, total=False):
         str | None,
         Option(
             None,
-            "Regular expression whose first group is the taxon in a tip's name.",
+            "A regular expression whose first group picks the taxon out of a tip's name.",
             metavar="REGEX",
         ),
     ]
@@ -104,7 +117,8 @@ class ReadOptions(TypedDict, total=False):
         float,
         Option(
             0.0,
-            "Collapse input branches with less support than this, on whichever scale a tree uses.",
+            "Collapse the source trees' branches whose support is below this percentage. It also "
+            "serves for trees whose support runs from 0 to 1.",
             0,
             100,
             "PERCENT",
@@ -114,8 +128,9 @@ class ReadOptions(TypedDict, total=False):
         str | None,
         Option(
             None,
-            "Which value is the support: a position in a/b/c, from 1, or an annotation's key. "
-            "By default the last position, or the usual keys.",
+            "Which value is the support, if a branch has several: its position in a label such as "
+            "80/95, counted from 1, or the key of an annotation. By default it is the last value, "
+            "or one of the usual keys.",
             metavar="FIELD",
         ),
     ]
@@ -123,14 +138,19 @@ class ReadOptions(TypedDict, total=False):
         float | None,
         Option(
             None,
-            "The value that means full support in every tree. By default 1 or 100, tree by tree.",
+            "The value that means full support in every tree. By default it is 1 or 100, as each "
+            "tree's values suggest.",
             1,
             metavar="NUMBER",
         ),
     ]
     manifest: Annotated[
         PathLike | None,
-        Option(None, "More tree files: on each line a name for one, a tab, its path.", kind="file"),
+        Option(
+            None,
+            "A list of further tree files. Each line has a path, or a name, a tab and a path.",
+            kind="file",
+        ),
     ]
 
 

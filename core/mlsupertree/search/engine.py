@@ -37,7 +37,8 @@ class SearchOptions(RunOptions, total=False):
         float | None,
         Option(
             None,
-            "Stop the search after this long, and give the best tree so far.",
+            "Stop the search after so many seconds, and give the best tree so far. The result then "
+            "depends on the machine's speed.",
             minimum=0,
             metavar="SECONDS",
         ),

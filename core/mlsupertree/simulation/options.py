@@ -38,8 +38,9 @@ class ModelOptions(TypedDict, total=False):
         Process,
         Option(
             "coalescent",
-            "coalescent: gene trees. exponential: trees with RF error. cfn: two-state characters. "
-            "coalescent-cfn: such characters on gene trees.",
+            "What to draw. coalescent gives gene trees with incomplete lineage sorting, and "
+            "exponential gives trees with Robinson-Foulds error. cfn gives two-state characters on "
+            "the true tree, and coalescent-cfn gives them on gene trees.",
         ),
     ]
     beta: Annotated[
@@ -77,11 +78,21 @@ class ModelOptions(TypedDict, total=False):
     ]
     subsets: Annotated[
         Subsets | None,
-        Option(None, "Subsets of taxa to sample in turn, one on each line.", kind="file"),
+        Option(
+            None,
+            "Subsets of taxa for the draws to use in turn. Each line has three or more names, with "
+            "tabs, commas or blanks between them.",
+            kind="file",
+        ),
     ]
     subsets_from: Annotated[
         TreeInput | None,
-        Option(None, "Trees whose sets of taxa are to be sampled in turn.", kind="file"),
+        Option(
+            None,
+            "Trees whose sets of taxa the draws use in turn, so as to copy a real study's "
+            "sampling.",
+            kind="file",
+        ),
     ]
     missing: Annotated[
         float,

@@ -21,7 +21,7 @@ class Bayes(Median):
     """The chains start from the RF median, and the score is still the sum of RF distances."""
 
     criterion = "bayes"
-    help = "the most expected true splits, in a Bayesian sample of supertrees."
+    help = "the tree with the most expected true splits, by a Bayesian sample of supertrees."
     groups = BetaOptions, LikelihoodOptions  # type: ignore[assignment]
     sentence = (
         "the expected number of true splits, which is the sum of their posterior "

@@ -7,7 +7,7 @@ from mlsupertree.trees.profile import Profile
 
 class MRL(Method):
     criterion = "mrl"
-    help = "two-state likelihood on their splits."
+    help = "the likeliest tree for those characters, under a two-state model."
     sentence = (
         "matrix representation with likelihood (@nguyen2012): the likelihood, under the symmetric "
         "two-state model, of one binary character for each split of each source tree"

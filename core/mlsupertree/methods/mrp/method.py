@@ -8,7 +8,7 @@ from mlsupertree.trees.profile import Profile
 
 class MRP(SplitMethod):
     criterion = "mrp"
-    help = "parsimony on their splits."
+    help = "the most parsimonious tree, with their splits as characters."
     groups = (WeightingOptions,)
     sentence = (
         "matrix representation with parsimony (@baum1992; @ragan1992): the weighted parsimony "

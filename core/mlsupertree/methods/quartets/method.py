@@ -51,8 +51,9 @@ class CopiesOptions(TypedDict, total=False):
         Literal["auto", "individuals", "paralogs"],
         Option(
             "auto",
-            "What several tips of one species in a gene tree are, to quartets and triplets. Of "
-            "paralogs, only the quartets of speciations count. auto decides from the trees.",
+            "Whether several tips of one species in a gene tree are individuals or paralogs. Among "
+            "paralogs, only the quartets and triplets that arose by speciation count. auto decides "
+            "from the trees.",
             misplaced="copies-without-quartets",
         ),
     ]
@@ -65,7 +66,9 @@ class WeightingOptions(TypedDict, total=False):
         Scheme,
         Option(
             "none",
-            "Weights of quartets or triplets by support or length, as in species-tree.",
+            "Give the surer parts of each source tree more say. support weights each split by its "
+            "support value, for RF and MRP. Quartets and triplets also take the other schemes of "
+            "species-tree.",
             misplaced="weighting-without-quartets",
         ),
     ]
@@ -84,7 +87,15 @@ class GeneFlowOptions(TypedDict, total=False):
         ),
     ]
     gene_flow_fdr: Annotated[
-        float, Option(0.05, "The false discovery rate among the events of gene flow.", 0, 0.5, "Q")
+        float,
+        Option(
+            0.05,
+            "The share of the reported events of gene flow that may be false (the false discovery "
+            "rate).",
+            0,
+            0.5,
+            "Q",
+        ),
     ]
 
 

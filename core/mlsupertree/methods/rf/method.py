@@ -31,8 +31,9 @@ class BetaOptions(TypedDict, total=False):
         float | None,
         Option(
             None,
-            "Fix the rate of the RF likelihood: a source tree's is this times its weight. By "
-            "default it is estimated by maximum likelihood.",
+            "How steeply a source tree's likelihood falls with its RF distance from the supertree; "
+            "higher means less error. Each tree's weight multiplies it. By default it is estimated "
+            "by maximum likelihood.",
             0,
             1e9,
             misplaced="likelihood-without-rf",
@@ -48,8 +49,9 @@ class LikelihoodOptions(TypedDict, total=False):
         bool,
         Option(
             False,
-            "Climb from the RF median to a tree of higher likelihood, with the normalising "
-            "constant that depends on tree shape. With --criterion bayes, sample that likelihood.",
+            "Go on from the tree of least RF distance to one of higher likelihood, counting the "
+            "small term that depends on a tree's shape. With --criterion bayes, sample that "
+            "likelihood.",
             misplaced="likelihood-without-rf",
         ),
     ]
@@ -63,15 +65,16 @@ class ConsensusOptions(TypedDict, total=False):
         Literal["strict", "majority-minus"],
         Option(
             "strict",
-            "strict: of the equally good binary trees. majority-minus: of the RF medians among "
-            "all trees, resolved or not (Cotton & Wilkinson 2007).",
+            "How to sum up the equally good trees. strict keeps the branches that all the best "
+            "binary trees have. majority-minus keeps those of all trees of least RF distance, "
+            "resolved or not (Cotton & Wilkinson 2007).",
             misplaced="majority-without-rf",
         ),
     ]
 
 
 class Median(SplitMethod):
-    help = "the least weighted distance to the source trees."
+    help = "the tree with the least weighted distance to the source trees."
     groups = BetaOptions, LikelihoodOptions, ConsensusOptions, WeightingOptions
     sentence = (
         "the weighted sum of Robinson-Foulds distances (@robinson1981) from the source trees to "
