@@ -8,12 +8,13 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Annotated, Any, TypeVar
 
 from mlsupertree.errors import OptionError, SupertreeError
-from mlsupertree.monitor import Monitor
+from mlsupertree.monitor import Monitor, job_progress
 from mlsupertree.notes import Notes
 from mlsupertree.options import Option, RunOptions, thread_count
 from mlsupertree.version import VERSION
@@ -102,8 +103,11 @@ def run_jobs(
             finished: SimpleQueue[Future[Outcome]] = SimpleQueue()
             pending: dict[Future[Outcome], int] = {}
             stack.callback(lambda: [future.cancel() for future in pending])
+            begun: dict[int, float] = {}  # the progress of the jobs on this process's threads
+            local = executor is None and options.get("scheduler") is None
             for index in waiting:
-                future = pool.submit(_run, VERSION, work, handle, tasks[index])
+                run = partial(_run_here, begun, index) if local else _run
+                future = pool.submit(run, VERSION, work, handle, tasks[index])
                 pending[future] = index
                 future.add_done_callback(finished.put)
             while pending:
@@ -118,7 +122,9 @@ def run_jobs(
                     outcomes[index] = ready.result()
                     if journal is not None:
                         journal.add(keys[index], outcomes[index])
-                    monitor.progress(len(outcomes) / len(tasks))
+                    begun.pop(index, None)
+                if ready is not None or begun:
+                    monitor.progress((len(outcomes) + sum(begun.copy().values())) / len(tasks))
     if whole and len(outcomes) < len(tasks):
         raise SupertreeError(
             "interrupted",
@@ -138,6 +144,11 @@ def _run(
             "everywhere, so that a result does not depend on where it was computed.",
         )
     return work(shared, task)
+
+
+def _run_here(begun: dict[int, float], index: int, *arguments: Any) -> Any:
+    with job_progress(partial(begun.__setitem__, index)):
+        return _run(*arguments)
 
 
 def _unwrap(box: "_Box") -> object:

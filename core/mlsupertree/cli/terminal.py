@@ -99,14 +99,14 @@ class _TerminalMonitor(Monitor):
     """Knows whether a search has begun, and so whether stopping it will yield a tree."""
 
     def __init__(self, bar: bool) -> None:
-        super().__init__()
+        super().__init__(self._advance if bar else None)
         self.started = False
         self._bar = bar
         self._share = 0.0
         self._seconds: float | None = None
 
-    def progress(self, share: float) -> None:
-        self._share = min(share, 1.0)
+    def _advance(self, share: float) -> None:
+        self._share = max(self._share, share)
 
     @contextmanager
     def limited(self, seconds: float | None) -> Iterator[None]:

@@ -144,6 +144,7 @@ def run_chain(shared: tuple[Problem, Monitor], task: Task) -> dict[str, Any]:
             return {}
         walker.learn(done / rounds)
         walker.focus()
+        monitor.progress(BURN_IN * done / rounds)
 
     # The length is fixed beforehand, or it would depend on which trees are drawn.
     sweeps = int((1 - BURN_IN) * min(task.work / pace, task.sweeps))
@@ -156,6 +157,7 @@ def run_chain(shared: tuple[Problem, Monitor], task: Task) -> dict[str, Any]:
             walker.learn(1)
         walker.chain.sweep(gap, walker.order, walker.periods)
         walker.chain.write(trees[0, index], trees[1, index])
+        monitor.progress(BURN_IN + (1 - BURN_IN) * (index + 1) / count)
     return {"trees": trees, "parameters": walker.parameters()}
 
 

@@ -2,7 +2,7 @@
 
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
 from typing import Annotated
@@ -82,7 +82,8 @@ def search(
         )
         running = runner.submit(run.result, start)
         try:
-            return running.result()
+            with monitor.following(run.progress):
+                return running.result()
         except BaseException:
             monitor.stop()
             raise
@@ -99,6 +100,12 @@ class _Run:
     monitor: Monitor
     threads: int
     pool: Executor | None
+    improvers: list[Improver] = field(default_factory=list)
+
+    def progress(self) -> float:
+        """The share of the budget spent. A large search may pass it, so the end is drawn out."""
+        spent = sum(one.work_so_far / max(1, one.budget) for one in self.improvers)
+        return spent if spent < 0.5 else 1 - 0.25 / spent
 
     def result(self, start: Tree | None) -> Found:
         taxa, constraint = self.landscape.taxa, self.constraint
@@ -147,16 +154,17 @@ class _Run:
         return self.rng.randint(2**31)
 
     def improver(self) -> Improver:
-        return Improver(self.landscape, self.constraint, self.effort, self.monitor)
+        improver = Improver(self.landscape, self.constraint, self.effort, self.monitor)
+        self.improvers.append(improver)
+        return improver
 
     def settle(self, improver: Improver, start: Joins) -> Settled:
         return improver.settle(start, self.next_seed(), 1.0, self.pool)
 
     def sketch(self, guide: Landscape) -> Tree:
         """A quick search of another landscape."""
-        quick = replace(
-            self, landscape=guide, seed=self.next_seed(), effort=SKETCH_EFFORT * self.effort
-        )
+        effort = SKETCH_EFFORT * self.effort
+        quick = replace(self, landscape=guide, seed=self.next_seed(), effort=effort, improvers=[])
         return quick.result(None).tree
 
     def add_stepwise_starts(self, incumbent: Incumbent) -> None:

@@ -21,7 +21,6 @@ class Incumbent:
         improver = self.improver
         self.tries += 1
         self.work += rival.work
-        improver.monitor.progress(self.work / max(1, improver.budget))
         if self.tries == 1:
             self.best, self.hits = rival.joins, 1
             return

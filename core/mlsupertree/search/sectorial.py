@@ -58,12 +58,18 @@ class Improver:
         self.whole = Climber(constrained(landscape.criterion(), constraint), monitor.flag)
         self.slack = part_of(tuning.unit, tuning.slack)
         self.judge: tuple[float, ...] | None = None  # the guide of a sector's last climb
+        self._sector_work: list[int] = []  # of the round that is under way
         self._lock = threading.Lock()
         self._local = threading.local()
 
     @property
     def work(self) -> int:
         return self.whole.criterion.work
+
+    @property
+    def work_so_far(self) -> int:
+        """With the finished sectors of the present round. Any thread may ask."""
+        return self.work + sum(self._sector_work)
 
     def stepwise(self, seed: int) -> Joins:
         """Adds the taxa one by one and climbs, both under the first guide."""
@@ -130,8 +136,12 @@ class Improver:
         # Which states narrowing rebuilds depends on the order of the threads: leave them uncounted.
         whole.refresh_all()
         work = self.work
-        outcomes = list((pool.map if pool else map)(self._solve, sectors, annealings))
+        outcomes = []
+        for outcome in (pool.map if pool else map)(self._solve, sectors, annealings):
+            outcomes.append(outcome)
+            self._sector_work.append(outcome[1])
         whole.refresh_all()
+        self._sector_work = []
         whole.criterion.work = work + sum(spent for _, spent in outcomes)
         gain = 0
         for (top, _, leaves), (better, _) in zip(sectors, outcomes, strict=True):
