@@ -132,8 +132,9 @@ def test_similar_names(one, other, difference):
 
 def test_similar_names_are_a_rename_table(run):
     run("check", INPUTS / "synonyms.nwk", "--similar-names", "names")
-    assert "Corvel_rubr" in infer(INPUTS / "synonyms.nwk").taxa
-    assert "Corvel_rubr" not in infer(INPUTS / "synonyms.nwk", rename="names").taxa
+    trees, root = INPUTS / "synonyms.nwk", {"outgroup": "MRP_Outgroup"}
+    assert "Corvel_rubr" in infer(trees, **root).taxa
+    assert "Corvel_rubr" not in infer(trees, rename="names", **root).taxa
 
 
 @pytest.mark.parametrize(

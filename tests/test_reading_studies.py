@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import naive
-from mlsupertree import Newick, compare, infer, species_tree
+from mlsupertree import InputError, Newick, check, compare, infer, species_tree
 from mlsupertree.notes import Notes
 from mlsupertree.reading import read_profile
 
@@ -162,17 +162,38 @@ def test_a_repeated_tree_is_named():
     ("name", "warning"),
     [
         ("Avora_primus", "Avora_primus / Avora_prima"),
-        ("_R_Avora_prima", "taxa of their own: _R_Avora_prima"),
-        ("Avora_prima%1", "taxa of their own: Avora_prima%1"),
-        ("ROOT", "no taxa: ROOT"),
-        ("MRP_Outgroup", "no taxa: MRP_Outgroup"),
-        ("95", "no taxa: 95"),
+        ("NA", "not be taxa: NA"),
+        ("95", "not be taxa: 95"),
     ],
 )
 def test_a_search_warns_of_doubtful_names(name, warning):
     trees = [AB.replace("e", tip) for tip in ("Avora_prima", "Avora_prima", name)]
     (said,) = infer(Newick("".join(trees))).notes.warnings
     assert warning in said
+
+
+@pytest.mark.parametrize(
+    ("name", "code"),
+    [
+        ("_R_Avora_prima", "marked-name"),
+        ("Avora_prima%1", "marked-name"),
+        ("ROOT", "root-tip"),
+        ("MRP_Outgroup", "root-tip"),
+    ],
+)
+def test_a_programs_mark_never_becomes_a_taxon(name, code):
+    trees = Newick("".join(AB.replace("e", tip) for tip in ("'Avora prima'", name)))
+    with pytest.raises(InputError, match=name) as error:
+        infer(trees)
+    assert error.value.code == code
+    assert error.value.message.startswith(check(trees).notes.warnings[0][:-1])
+
+
+def test_marks_that_do_no_harm_are_kept():
+    assert "_R_e" in infer(Newick(2 * AB.replace("e", "_R_e"))).taxa
+    rooted = AB.replace("e", "ROOT")
+    assert "ROOT" in infer(Newick(2 * rooted)).taxa
+    assert "ROOT" in infer(Newick(rooted + AB), outgroup="ROOT").taxa
 
 
 def test_marks_can_be_removed():

@@ -201,7 +201,8 @@ def check(run: Run, trees: TreeInput) -> Check:
     >>> check(Newick("((a,b),(c,d)); ((a,b),(c,e));")).coverage.share
     0.4
     """
-    profile = screened(run, read_profile(trees, run.options, run.notes, lenient=True))
+    profile = read_profile(trees, run.options, run.notes, lenient=True, checking=True)
+    profile = screened(run, profile)
     if profile.multi_copy:
         report_scattered(profile.trees, run.notes)
     run.files += profile.sources

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from mlsupertree.errors import counted, listed
 from mlsupertree.notes import Notes
+from mlsupertree.reading.marks import ROOT_TIP, is_marked
 from mlsupertree.table import Table
 from mlsupertree.trees.profile import Profile
 from mlsupertree.trees.tree import Forest
@@ -21,9 +22,8 @@ SHORTEST_WITH_A_TYPO = 7  # Shorter names, such as four-letter codes, often diff
 LONGEST_WITH_A_TYPO = 80
 LARGEST_FAMILY = 20  # More names than this that look alike are a naming scheme.
 _LATIN_ENDING = re.compile(r"(?<=[a-z]{3})(?:us|um|a|is|e|ii|i|ae)$")
-_MARKED = re.compile(r"_R_.+|.+%[0-9]+")
 _COPY = re.compile(r"^(.+?)(?:%[0-9]+)?$")
-_PLACEHOLDER = re.compile(r"(?i)_*(root|mrp_?outgroup|all_?zero|hypanc|dummy|na|nan|none|null)_*")
+_PLACEHOLDER = re.compile(rf"(?i){ROOT_TIP}|_*(dummy|na|nan|none|null)_*")
 _NUMBER = re.compile(r"[0-9.]+(e-[0-9]+)?")
 
 
@@ -39,20 +39,15 @@ def copy_pattern(labels: Iterable[str], notes: Notes) -> re.Pattern[str] | None:
 def warn(profile: Profile, notes: Notes) -> None:
     """Warns of the names and trees that a user should look at before trusting a result."""
     taxa = profile.taxa[profile.rooted :]
-    if marked := [*filter(_MARKED.fullmatch, taxa)]:
-        notes.warn(
-            f"These names bear a program's mark, and count as taxa of their own: {listed(marked)}. "
-            "Remove MAFFT's _R_ with --taxon-pattern '^(?:_R_)?(.+)', and the Supertree Toolkit's "
-            "%1 with --multi-copy."
-        )
     numbers = [*filter(_NUMBER.fullmatch, taxa)]
     if stray := [*filter(_PLACEHOLDER.fullmatch, taxa)] + numbers * (2 * len(numbers) <= len(taxa)):
         notes.warn(
-            f"These tips may be no taxa: {listed(stray)}. --rename drops a tip with no new name."
+            f"These tips may not be taxa: {listed(stray)}. To drop one, list it in --rename with "
+            "no new name."
         )
     similar = similar_names(profile)
     pairs = zip(similar["taxon"], similar["similar_to"], strict=True)
-    if named := [f"{a} / {b}" for a, b in pairs if not any(map(_MARKED.fullmatch, (a, b)))]:
+    if named := [f"{a} / {b}" for a, b in pairs if not any(map(is_marked, (a, b)))]:
         notes.warn(
             f"These names look alike and are never in one tree: {listed(named)}. "
             "If a pair is one taxon, merge it with --rename."

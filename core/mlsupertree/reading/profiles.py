@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from mlsupertree.errors import MAX_LISTED, InputError, counted, listed
 from mlsupertree.notes import Notes
 from mlsupertree.options import Option, complete, declared
-from mlsupertree.reading import lookalikes, orthofinder, support
+from mlsupertree.reading import lookalikes, marks, orthofinder, support
 from mlsupertree.reading.batch import Batch
 from mlsupertree.reading.chronograms import roots_are_known, with_ages
 from mlsupertree.reading.files import PathLike
@@ -161,12 +161,15 @@ def read_profile(
     *,
     single_copy: bool = False,
     lenient: bool = False,
+    checking: bool = False,
 ) -> Profile:
     """Reads trees from paths, folders, `-`, `Newick` text, tree objects, or a mapping of these.
 
     `single_copy` merges the copies of a taxon, as split criteria need. `lenient` accepts trees
-    that cannot give one supertree, and keeps the taxa that none of them can place.
+    that cannot give one supertree, and keeps the taxa that none of them can place. When
+    `checking`, tips that are plainly no taxa of their own bring a warning and not an error.
     """
+    given = options
     known, dates = declared(ReadOptions), options.get("dates", "no")
     may_root = all(_is_unset(options.get(name)) for name in _OWN_ROOT)
     labelled = options.get("find_outliers") or options.get("prune_outliers")
@@ -225,6 +228,10 @@ def read_profile(
     profile = Profile(forest, weights, names, multi_copy, sources, tuple(scales.tolist()), naming)
     profile = replace(profile, study=study, support_floor=floor, support_doubt=doubt)
     profile = replace(profile, orthogroups=orthogroups)
+    for fault in marks.faults(profile, given):
+        if not checking:
+            raise fault
+        notes.warn(fault.message)
     lookalikes.warn(profile, notes)
     if single_copy:
         profile = profiles.single_copy(profile)
