@@ -85,6 +85,11 @@ def test_individuals_divide_their_vote():
         'clade,taxa\r\nLeft side,"a, b"\r\nLarge,a,b,c\r\n',
         "Clade Name\tClade Definition\nLeft side\ta+b\nLarge\tLeft side+c\n",
         "Left side = a, b\nLarge = a, b, c\n",
+        "taxa\tclade\na,b\tLeft side\na,b,c\tLarge\n",
+        'members,name\n"a, b",Left side\n"Left side, c",Large\n',
+        "a\tb\tLeft side\t\na\tb\tc\tLarge\n",
+        "a,b,Left side\na,b,c,Large\n",
+        "clade\ttaxon\nLeft side\ta\nLeft side\tb\nLarge\ta\nLarge\tb\nLarge\tc\n",
         "taxon\tclade\na\tLeft side\tLarge\nb\tLeft side\tLarge\nc\t\tLarge\nd\n",
     ],
 )

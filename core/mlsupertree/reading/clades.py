@@ -3,22 +3,25 @@
 from __future__ import annotations
 
 import re
+from itertools import product
 
 from mlsupertree.errors import counted, listed
 from mlsupertree.notes import Notes
 from mlsupertree.reading.names import name_key
-from mlsupertree.reading.tables import TableInput, cleaned, read_sheet
+from mlsupertree.reading.tables import Row, TableInput, cleaned, read_sheet
 from mlsupertree.trees.profile import InputFile, Profile
 
-_HEADING = re.compile(r"(?i)#?((clade|group|taxon|tip|sample)s?(.?name)?|name|species|taxa)")
+_HEADING = re.compile(
+    r"(?i)#?((clade|group|taxon|tip|sample)s?(.?name)?|name|species|taxa|members)"
+)
 
 
 def read_clades(
     table: TableInput, profile: Profile, notes: Notes, sources: list[InputFile]
 ) -> dict[str, set[str]]:
-    """A row is a clade and its members, a taxon and its clades, or a group of the taxonomy.
+    """A row is a clade and its members in either order, a taxon and its clades, or a group.
 
-    A member is a taxon, a group, or a clade of an earlier row.
+    A member is a taxon, a group of the taxonomy, or a clade of an earlier row.
     """
     taxa = {name_key(name): name for name in profile.taxa if name}
     clades: dict[str, set[str]] = {}
@@ -40,18 +43,29 @@ def read_clades(
     rows = sheet.rows
     if rows and _HEADING.fullmatch(rows[0].cell(0)) and not any(map(is_known, rows[0].cells)):
         rows = rows[1:]
-    by_taxon = 2 * sum(len(taxa_of(row.cell(0))) == 1 for row in rows) > len(rows)
+
+    def begins_with_taxa(row: Row) -> bool:
+        """A known first cell that holds several taxa may also be a group, which names its clade."""
+        first, names = row.cell(0), names_in(row.cell(0))
+        return len(taxa_of(first)) == 1 or (len(names) > 1 and is_known(first))
+
+    name_follows = 2 * sum(map(begins_with_taxa, rows)) > len(rows)
+    # Then either a row's first cell goes into all the clades after it, or its last cell is a name.
+    name_is_last = name_follows and any(
+        row.cell(2) and row.cell(1) != row.cell(0) and name_key(row.cell(1)) in taxa for row in rows
+    )
     unknown = []
     for row in rows:
-        first, *rest = row.cells
-        if not first:
+        if not row.cell(0):
             raise sheet.error(row, "the line must begin with a name")
-        members = [name for cell in rest for name in names_in(cell)] or [first]
-        for name in filter(None, rest) if by_taxon else [first]:
-            for member in [first] if by_taxon else members:
-                found = taxa_of(member) or clades.get(member, set())
-                clades[name] = clades.get(name, set()) | found
-                unknown += [member] * (not found)
+        cells = [*filter(None, row.cells)]
+        cut = len(cells) - 1 if name_is_last else 1
+        names, listing = (cells[cut:], cells[:cut]) if name_follows else (cells[:1], cells[1:])
+        members = [name for cell in listing for name in names_in(cell)] or names
+        for name, member in product(names, members):
+            found = taxa_of(member) or clades.get(member, set())
+            clades[name] = clades.get(name, set()) | found
+            unknown += [member] * (not found)
     if not any(clades.values()):
         cause = "no clade has a taxon of the trees. On each line, give a name and then its taxa"
         raise sheet.error(None, cause)
