@@ -70,6 +70,16 @@ def test_pieces_of_a_chronogram_give_its_ages_and_root_the_search():
     assert written(infer(Newick(pieces), outgroup="f")) == pytest.approx(ages(one(SIX)))
 
 
+@pytest.mark.parametrize(
+    ("outgroup", "wrong"), [("f", False), ("a,b,c,d,e", False), ("d,e", True), ("c", True)]
+)
+@pytest.mark.parametrize("root", [26, 60])
+def test_an_outgroup_that_the_dates_contradict_is_pointed_out(root, outgroup, wrong):
+    tree = f"((((a:3,b:3):7,c:10):15,(d:12,e:12):13):{root - 25},f:{root});"
+    warnings = infer(Newick(tree), outgroup=outgroup).notes.warnings
+    assert any("not rooted on the --outgroup" in text for text in warnings) == wrong
+
+
 def test_one_misplaced_taxon_in_each_tree_does_not_move_the_root():
     half = "(((x0:1,x1:1):1,(x2:1,x3:1):1):1,((x4:1,x5:1):1,(x6:1,x7:1):1):1):2.5"
     whole, texts = f"({half.replace('x', 'a')},{half.replace('x', 'b')});", []
@@ -77,6 +87,8 @@ def test_one_misplaced_taxon_in_each_tree_does_not_move_the_root():
         rest = restrict(Newick(whole), set(one(whole).taxa) - {f"a{moved}"}).newick
         texts.append(rest.replace(f"b{host}:1", f"(b{host}:.5,a{moved}:.5):.5"))
     assert written(infer(Newick("".join(texts)))) == pytest.approx(ages(one(whole)), abs=0.02)
+    half = [f"b{tip}" for tip in range(8)]
+    assert "--outgroup" not in str(infer(Newick("".join(texts)), outgroup=half).notes.warnings)
 
 
 def test_a_calibration_error_is_shared_by_the_whole_study():

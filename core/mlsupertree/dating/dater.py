@@ -15,7 +15,7 @@ from mlsupertree.dating.clades import require_scale
 from mlsupertree.dating.dated import Dating
 from mlsupertree.dating.order import with_ages
 from mlsupertree.dating.readings import Clocks, is_dated
-from mlsupertree.dating.root import contradicts, likely_roots, rooted_on
+from mlsupertree.dating.root import contradicts, likely_roots, mostly_rooted_elsewhere, rooted_on
 from mlsupertree.dating.timescale import Evidence, Timescale
 from mlsupertree.dating.wording import describe
 from mlsupertree.errors import OptionError
@@ -71,12 +71,15 @@ class Dater:
         if calibrations and not timescale.bounds.absolute:
             require_scale(calibrations)
         if dated is not None and above is not None and options["outgroup"]:
-            # A few misplaced taxa may also suggest another root, but do not age this one.
+            # A few misplaced taxa may also suggest another root, but neither age this one nor
+            # change the roots of most trees.
             too_old = timescale.start[-1] > _TOO_OLD * np.max(dated.height * timescale.factor)
-            if too_old and contradicts(topology, dated, above):
+            doubted = too_old or mostly_rooted_elsewhere(topology, dated, above)
+            if doubted and contradicts(topology, dated, above):
                 annotation.notes.warn(
-                    "The dated source trees have their root elsewhere than on --outgroup, which "
-                    "makes the tree older than any of them. Without it, the dates give the root."
+                    "The dated source trees are not rooted on the --outgroup, so the ages near the "
+                    "root may be wrong. Check the outgroup, or leave it out and let the dated "
+                    "trees give the root."
                 )
         timed = with_ages(tree, timescale.estimate())
         age, relative = timed.node_columns["age"], not (timescale.bounds.absolute or calibrations)

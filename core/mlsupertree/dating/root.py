@@ -16,6 +16,7 @@ from mlsupertree.trees.sums import clade_sizes, root_sums, subtree_sums
 from mlsupertree.trees.tree import NULL, Tree
 
 _TRIPLES, _MOST_PER_NODE = 50_000, 8
+_SAME_AGE = 0.99  # of the root's: lengths are rounded, so a polytomy's ages differ a little
 _EDGE = 0.05  # The root keeps this share of its branch away from either end.
 
 
@@ -63,6 +64,26 @@ def contradicts(tree: Tree, clocks: Clocks, node: int) -> bool:
     is_dated = np.isin(tree.taxon, clocks.trees.taxon) & (tree.taxon != NULL)
     below = subtree_sums(tree, is_dated)
     return bool(0 < below[node] < below[-1]) and node not in likely_roots(tree, clocks)
+
+
+def mostly_rooted_elsewhere(tree: Tree, clocks: Clocks, node: int) -> bool:
+    """Whether most of the dated trees with taxa on both sides of a branch have another root.
+
+    Such a tree has two neighbouring tips, one from each side, that part well after its root.
+    """
+    trees, is_below = clocks.trees, np.zeros(len(tree.taxa) + 1, bool)
+    is_below[tree.taxon[first_nodes(tree.parent)[node] : node + 1]] = True
+    tips = np.flatnonzero(trees.taxon != NULL)
+    owner, following = owners(trees)[tips], np.roll(tips, -1)
+    last = np.cumsum(trees.num_tips) - 1
+    following[last] = tips[last + 1 - trees.num_tips]
+    parting = clocks.parting(tips, following)
+    across = is_below[trees.taxon[tips]] != is_below[trees.taxon[following]]
+    root, youngest = np.zeros(len(trees)), np.full(len(trees), np.inf)
+    np.maximum.at(root, owner, parting)
+    np.minimum.at(youngest, owner[across], parting[across])
+    weight = clocks.weight[clocks.source] * clocks.share * np.isfinite(youngest)
+    return bool(2 * weight[youngest < _SAME_AGE * root].sum() > weight.sum())
 
 
 def balanced_share(tree: Tree, node: int) -> float:
