@@ -1,4 +1,5 @@
 import random
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +10,7 @@ import strategies
 from mlsupertree import Newick, SupertreeError, infer, score, species_tree
 from mlsupertree.annotation.clock import clock_roots
 from mlsupertree.simulation.trees import yule_tree
+from mlsupertree.taxonomy.clades import broken_by_root
 from mlsupertree.trees import surgery
 
 
@@ -171,3 +173,39 @@ def test_a_root_that_nothing_can_place_is_an_error(command, text, options, code)
     with pytest.raises(SupertreeError) as error:
         command(Newick(text), auto_root=True, **options)
     assert error.value.code == code
+
+
+GENERA = {name: f"g__{name[0]};s__{name}" for name in ("Aa", "Ab", "Ac", "Ba", "Bb", "Ca", "Cb")}
+
+
+@pytest.mark.parametrize("command", [infer, species_tree])
+def test_a_fast_species_does_not_draw_the_root_into_its_genus(command):
+    tree = Newick("(((Aa:7,Ab:1):1,Ac:2):2,(Ba:1,Bb:1):3,(Ca:1,Cb:1):3);")
+    assert frozenset({"Aa"}) in root_split(command(tree, auto_root=True).tree)
+    families = {name: f"f__{'X' if name[0] in 'AB' else 'Y'};{g}" for name, g in GENERA.items()}
+    result = command(tree, auto_root=True, taxonomy=families)
+    assert frozenset({"Ca", "Cb"}) in root_split(result.tree)
+    assert not result.summary["taxonomy"]["broken"]
+
+
+def test_a_taxonomy_alone_leaves_the_root_open_between_its_highest_groups():
+    result = infer(Newick("(((Aa,Ab),Ac),(Ba,Bb),(Ca,Cb));"), auto_root=True, taxonomy=GENERA)
+    candidates = result.summary["root_candidates"][:3]
+    assert result.summary["root_evidence"] == "taxonomy"
+    assert {each["clade"][0] for each in candidates} == {"Aa", "Ba", "Ca"}
+    assert [each["probability"] for each in candidates] == pytest.approx([0.31] * 3, abs=0.01)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_groups_that_each_root_breaks_are_counted(seed):
+    rng = random.Random(seed)
+    true = strategies.random_tree(rng, strategies.names(9))
+    named = re.sub(r"\)", lambda at: f")G{at.start()}", naive.text(true))
+    result = score(Newick(naive.text(true)), Newick(naive.text(true)), taxonomy=Newick(named))
+    tree, known = result.topology, result.classification
+    groups = [{tree.taxa[t] for t in known.members(group)} for group in known.named_groups]
+    expected = [
+        sum(bool(group & side and group - side) for group in groups if len(group) < 9)
+        for side in naive.clades(tree)[:-1]
+    ]
+    assert broken_by_root(known, tree).tolist() == expected

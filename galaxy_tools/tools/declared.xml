@@ -1593,7 +1593,7 @@ $advanced.full_names
                 <sanitizer sanitize="false"/>
                 <validator type="length" max="10000"/>
             </param>
-            <param argument="--auto-root" type="boolean" truevalue="--auto-root" falsevalue="" checked="false" label="Root by duplications or a clock" help="Root the tree without an outgroup: by gene duplications if there are any, and else where its branch lengths are nearest to a clock."/>
+            <param argument="--auto-root" type="boolean" truevalue="--auto-root" falsevalue="" checked="false" label="Root by duplications or a clock" help="Root the tree without an outgroup: by gene duplications if there are any, and else where its branch lengths are nearest to a clock. A taxonomy's groups count too."/>
             <param argument="--midpoint" type="boolean" truevalue="--midpoint" falsevalue="" checked="false" label="Root at the midpoint" help="Root the tree midway along its longest path. Needs branch lengths."/>
             <expand macro="rooted_param"/>
         </section>

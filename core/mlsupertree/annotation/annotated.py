@@ -51,6 +51,7 @@ class Annotation:
     score_text: str  # as the methods paragraph gives it
     input_scores: NDArray[np.float64]
     root: RootPlace | None = None  # once it is known; the options place it if nothing else has
+    broken_by_root: NDArray[np.float64] | None = None  # groups of a taxonomy, by the root's branch
     fitted: FittedLengths | None = None  # in the source trees' units, whatever the tree's are
 
     def __init__(

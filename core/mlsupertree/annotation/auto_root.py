@@ -16,14 +16,27 @@ from mlsupertree.trees.tree import Tree
 # Beside duplications, a clock may favour one branch over another by 20 to 1 at most. So it decides
 # only where their lead is under 2.5 standard errors.
 _DOUBT_OF_CLOCKS = 0.05
+# A named group is a clade, and not the grade around the root, at the odds that the taxonomy's prior
+# starts from. Against several groups no clock can be certain: 3% of its surest roots are wrong.
+_ODDS_OF_A_GROUP, _SURPRISE = 30.0, 0.03
 
 
 class LikelyRoots(NamedTuple):
     """Per branch, which is each node but the last."""
 
-    evidence: Literal["duplications", "clock"]
+    evidence: Literal["duplications", "clock", "taxonomy"]
     probability: NDArray[np.float64]
     share: NDArray[np.float64]  # of its length that would be below the root
+
+
+def with_taxonomy(roots: LikelyRoots | None, broken: NDArray[np.float64]) -> LikelyRoots | None:
+    """`broken` counts the taxonomy's groups that a root on each branch would break."""
+    if broken.min() == broken.max():
+        return roots
+    even = np.full(len(broken), 1 / len(broken))
+    roots = roots or LikelyRoots("taxonomy", even, np.full(len(broken), 0.5))
+    odds = (roots.probability + _SURPRISE * even) * _ODDS_OF_A_GROUP ** (broken.min() - broken)
+    return roots._replace(probability=odds / odds.sum())
 
 
 def likely_roots(

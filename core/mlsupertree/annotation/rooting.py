@@ -18,6 +18,11 @@ from mlsupertree.trees.tree import NULL, Tree
 
 SURE = 0.95
 MOST_CANDIDATES, LEAST_PROBABILITY = 10, 0.01
+_WAYS = {
+    "clock": "where its branch lengths deviate least from a clock",
+    "duplications": "by the duplications and losses that the gene families imply",
+    "taxonomy": "where it breaks the fewest groups of the taxonomy",
+}
 
 
 class RootingOptions(TypedDict, total=False):
@@ -39,7 +44,7 @@ class RootingOptions(TypedDict, total=False):
         Option(
             False,
             "Root the tree without an outgroup: by gene duplications if there are any, and else "
-            "where its branch lengths are nearest to a clock.",
+            "where its branch lengths are nearest to a clock. A taxonomy's groups count too.",
         ),
     ]
 
@@ -73,7 +78,8 @@ def check_rooting(profile: Profile, options: RootingOptions, *, has_lengths: boo
     if options["midpoint"] and not has_lengths:
         raise _no_lengths()
     keeps_lengths = has_lengths and options.get("keep_lengths")
-    if options["auto_root"] and not (profile.multi_copy or profile.unmerged or keeps_lengths):
+    has_clues = profile.multi_copy or profile.unmerged or keeps_lengths
+    if options["auto_root"] and not has_clues and options.get("taxonomy") is None:
         raise _nothing_to_root_by()
 
 
@@ -111,14 +117,17 @@ def add_root(annotation: Annotation) -> None:
 
 
 def _add_auto_root(annotation: Annotation) -> None:
-    from mlsupertree.annotation.auto_root import likely_roots
+    from mlsupertree.annotation.auto_root import likely_roots, with_taxonomy
 
     tree, guessed = annotation.topology, None
     if annotation.fitted is not None:
         tree, guessed = replace(tree, length=annotation.fitted.length), annotation.fitted.guessed
     elif annotation.fields.get("length_units") == "coalescent":  # These keep no clock.
         tree = replace(tree, length=np.full(tree.num_nodes, np.nan))
-    if (roots := likely_roots(tree, guessed, annotation.families, annotation.profile)) is None:
+    roots = alone = likely_roots(tree, guessed, annotation.families, annotation.profile)
+    if annotation.broken_by_root is not None:
+        roots = with_taxonomy(roots, annotation.broken_by_root)
+    if roots is None:
         raise _nothing_to_root_by()
     probability = np.round(roots.probability, 6)
     best, *others = np.argsort(-probability, kind="stable")[:MOST_CANDIDATES].tolist()
@@ -133,10 +142,9 @@ def _add_auto_root(annotation: Annotation) -> None:
             for node, side in zip(nodes, sides, strict=True)
         ],
     )
-    if roots.evidence == "clock":
-        way = "where its branch lengths deviate least from a clock"
-    else:
-        way = "by the duplications and losses that the gene families imply"
+    way = _WAYS[roots.evidence]
+    if alone is not None and roots is not alone:
+        way += ", with the taxonomy's groups as a prior"
     sure = f"{min(probability[best], 0.999):.3g}"
     annotation.methods["rooting"] = f"The tree was rooted {way}, with probability {sure}."
     text = f"The tree is rooted {way}. "
@@ -206,6 +214,6 @@ def _no_lengths() -> InputError:
 def _nothing_to_root_by() -> InputError:
     return InputError(
         "no-lengths",
-        "--auto-root needs branch lengths or gene duplications that tell one root from another, "
-        "and the trees given have neither. Give an --outgroup.",
+        "--auto-root needs branch lengths, gene duplications or a taxonomy to tell one root from "
+        "another, and nothing here does. Give an --outgroup.",
     )

@@ -97,6 +97,10 @@ def annotate(
         scoring = side.submit(scored.input_scores, tree) if method.options["threads"] > 1 else None
         annotation = Annotation(profile, tree, run.options, run.notes)
         annotation.posterior = posterior
+        if run.classification is not None and run.options["auto_root"]:
+            from mlsupertree.taxonomy.clades import broken_by_root
+
+            annotation.broken_by_root = broken_by_root(run.classification, tree)
         if dater and dater.by_sources:
             dater.date(annotation)
         method.measure(objective, annotation)

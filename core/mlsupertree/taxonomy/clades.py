@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from mlsupertree.taxonomy.classification import Classification
 from mlsupertree.trees.newick import newick
 from mlsupertree.trees.spans import first_nodes
+from mlsupertree.trees.sums import root_sums
 from mlsupertree.trees.tree import NULL, Tree
 
 
@@ -41,6 +42,18 @@ def places(classification: Classification, tree: Tree, either_side: bool) -> NDA
     nodes |= {mark: node for node, mark in reversed([*enumerate(below.tolist())])}
     wanted = _sums(classification.groups, marks[classification.groups.taxon])
     return np.array([nodes.get(mark, NULL) for mark in wanted.tolist()], np.intp)
+
+
+def broken_by_root(classification: Classification, tree: Tree) -> NDArray[np.float64]:
+    """For each branch of an unrooted tree, how many of the groups that it shows a root there would
+    break. Groups of the same taxa count once."""
+    groups = classification.named_groups
+    groups = groups[classification.sizes[groups] < classification.sizes[-1]]
+    as_hung, either = (places(classification, tree, side)[groups] for side in (False, True))
+    below, above = np.zeros((2, tree.num_nodes + 1))
+    below[as_hung] = above[either[as_hung == NULL]] = 1
+    below, above = below[:-1], above[:-1]
+    return (root_sums(tree, below - above) - below + above.sum())[:-1]
 
 
 def _sums(tree: Tree, marks: NDArray[np.uint64]) -> NDArray[np.uint64]:
