@@ -298,13 +298,28 @@ def test_it_serves_a_species_tree():
     assert "Belo" in result.branches["name"]
 
 
-def test_trees_that_disagree_on_a_groups_place_break_it_unless_probabilities_decide():
-    trees = 2 * "(Out_aa,((Alba_aa,Belo_aa),Cora_aa));" + "(Out_aa,((Alba_bb,Cora_aa),Belo_aa));"
-    result = run(trees, effort=1)
-    assert result.score == 0
-    assert by_taxon(result.broken_taxa)["Alba"]["trees_against"] == 0
-    assert any("--criterion bayes" in text for text in result.notes.warnings)
-    assert "Alba_aa Alba_bb" in clades(run(trees, criterion="bayes"))
+DISAGREEING = 2 * "(Out_aa,((Alba_aa,Belo_aa),Cora_aa));" + "(Out_aa,((Alba_bb,Cora_aa),Belo_aa));"
+
+
+@pytest.mark.parametrize("method", [{}, {"criterion": "mrp"}, {"metric": "spr"}, {"ties": True}])
+def test_trees_that_disagree_on_a_groups_place_do_not_break_it(method):
+    result = run(DISAGREEING, effort=1, **method)
+    assert {"Alba_aa Alba_bb", "Alba_aa Alba_bb Belo_aa"} <= clades(result).keys()
+    assert "Alba" in result.summary["taxonomy"]["kept"]
+    assert not result.summary["exact"] and not result.notes.warnings
+    assert "Alba_aa Alba_bb" in clades(run(DISAGREEING, criterion="bayes"))
+
+
+def test_a_group_that_one_tree_contradicts_is_not_kept():
+    result = run(DISAGREEING + "[&W 0.01] (Out_aa,((Alba_bb,Cora_aa),Alba_aa));", effort=1)
+    assert result.score == 0 and result.summary["taxonomy"]["kept"] == []
+    assert by_taxon(result.broken_taxa)["Alba"]["trees_against"] == 1
+
+
+def test_the_result_is_no_worse_than_a_start_that_breaks_a_group():
+    start = Newick("(Out_aa,((Alba_aa,Belo_aa),(Alba_bb,Cora_aa)));")
+    result = run(DISAGREEING, effort=1, start=start)
+    assert result.score == 0 and by_taxon(result.broken_taxa)["Alba"]["trees_against"] == 0
 
 
 def drawn_words(result, tmp_path, **options):

@@ -52,6 +52,7 @@ class Annotation:
     input_scores: NDArray[np.float64]
     root: RootPlace | None = None  # once it is known; the options place it if nothing else has
     broken_by_root: NDArray[np.float64] | None = None  # groups of a taxonomy, by the root's branch
+    kept_groups: tuple[str, ...] = ()  # of a taxonomy, which the best score would break
     fitted: FittedLengths | None = None  # in the source trees' units, whatever the tree's are
 
     def __init__(

@@ -14,7 +14,15 @@ from mlsupertree.annotation.same_root import rooted_like
 from mlsupertree.commands.annotate import Made, annotate, dater_for, frozen, read_named_clades
 from mlsupertree.commands.declaration import Run
 from mlsupertree.commands.samples import add_samples
-from mlsupertree.commands.studies import Ranking, guided, keeping_groups, mostly_grafted, with_prior
+from mlsupertree.commands.studies import (
+    Kept,
+    Ranking,
+    groups_to_keep,
+    guided,
+    keeping_groups,
+    mostly_grafted,
+    with_prior,
+)
 from mlsupertree.commands.uncertainty import RUNS, add_bootstrap, add_ties
 from mlsupertree.errors import OptionError
 from mlsupertree.jobs import job_seed, run_jobs
@@ -80,6 +88,7 @@ class Analysis:
         self.objective = self.method.objective(profile)
         self.ties: Ties | None = None
         self.posterior: Posterior | None = None
+        self.kept: Kept | None = None
         self.run_scores: list[float] = []
 
     def _given(self, role: str, profile: Profile) -> Tree | None:
@@ -135,9 +144,12 @@ class Analysis:
         return found
 
     def _search(self, start: Tree | None) -> Found:
-        return self.method.search(
-            self.objective, self.options, start, self.constraint, self.monitor
-        )
+        return self.method.search(self.objective, self.options, start, self._bound, self.monitor)
+
+    @property
+    def _bound(self) -> Tree | None:
+        """What the tree must display. The probabilities and the bootstrap know no kept groups."""
+        return self.constraint if self.kept is None else self.kept.constraint
 
     @cached_property
     def _estimator(self) -> "Estimator":
@@ -213,23 +225,29 @@ class Analysis:
         self.posterior = self.method.posterior(self.objective, chains)
         if self.posterior is None:
             return found
-        if self.method.optimises_score:
-            if mostly_grafted(self.run, self.objective.profile):
-                return found
-            chains = keeping_groups(self.run, chains)
-        tree = self.method.likeliest(self.objective, self.posterior, chains)
-        return replace(found, tree=tree) if self.method.optimises_score else Found(tree)
+        likeliest = partial(self.method.likeliest, self.objective, self.posterior)
+        if not self.method.optimises_score:
+            return Found(likeliest(chains))
+        if mostly_grafted(self.run, self.objective.profile):
+            return found
+        tree = likeliest(keeping_groups(self.run, chains))
+        self.kept = kept = groups_to_keep(self.run, tree, self.posterior, self.objective.profile)
+        if kept is None:
+            return replace(found, tree=tree)
+        bound = kept.constraint
+        found = self.method.search(self.objective, kept.search_options, tree, bound, self.monitor)
+        tree = likeliest(replace(chains, start=found.tree, constraint=bound))
+        return replace(found, tree=tree, exact=False)
 
     def _with_ties(self, found: Found) -> Found:
         from mlsupertree.uncertainty.ties import find_ties
 
         limit, seed = self.options["max_ties"], self.options["seed"]
-        constraint = self.constraint
         while True:
-            outcome = find_ties(self.objective, found, constraint, limit, seed, self.monitor)
+            outcome = find_ties(self.objective, found, self._bound, limit, seed, self.monitor)
             if not isinstance(outcome, Tree):
                 self.ties = outcome
-                exact = found.exact or outcome.count is not None
+                exact = (found.exact or outcome.count is not None) and self.kept is None
                 return replace(found, exact=exact, cut_short=self.monitor.reason)
             # The search rounds its weights, so it might undo a slight gain, again and again.
             best = self.objective.first_best([self._search(outcome).tree, outcome])
@@ -239,6 +257,8 @@ class Analysis:
         exact = found.exact and not found.cut_short
         annotation.fields.update(exact=exact, cut_short=found.cut_short or False)
         annotation.fields.update(starts=found.starts, starts_at_best=found.starts_at_best)
+        if self.kept:
+            annotation.kept_groups = self.kept.names
         if self.run_scores:
             annotation.fields["run_scores"] = self.run_scores
         if found.cut_short:

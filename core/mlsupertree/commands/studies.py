@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Annotated, Any, TypedDict
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, TypedDict
 
 from mlsupertree.annotation.annotated import Annotation
 from mlsupertree.commands.declaration import Run
@@ -18,7 +18,7 @@ from mlsupertree.trees.profile import Profile
 from mlsupertree.trees.tree import Tree
 
 if TYPE_CHECKING:
-    from mlsupertree.posterior.sampler import Chains
+    from mlsupertree.posterior.sampler import Chains, Posterior
     from mlsupertree.search.ranked import Synthesis
 
 
@@ -149,6 +149,28 @@ def keeping_groups(run: Run, chains: "Chains") -> "Chains":
     from mlsupertree.taxonomy.guidance import shown_groups
 
     return replace(chains, constraint=shown_groups(run.classification, chains.start))
+
+
+class Kept(NamedTuple):
+    """Groups of the taxonomy that the tree must keep, though the best score breaks them."""
+
+    names: tuple[str, ...]
+    constraint: Tree  # of them, and of the groups that the best tree has anyway
+    search_options: Any
+
+
+def groups_to_keep(run: Run, tree: Tree, posterior: "Posterior", profile: Profile) -> Kept | None:
+    """A start or a constraint of the user's, like ranks, goes before the taxonomy."""
+    known, options = run.classification, run.options
+    overruled = options["start"] is not None or options["constraint"] is not None
+    if known is None or overruled or options.get("ranked"):
+        return None
+    from mlsupertree.taxonomy.guidance import EFFORT, shown_groups, undisputed
+
+    if not len(groups := undisputed(known, tree, posterior, profile)):
+        return None
+    quick = options | {"effort": EFFORT * options["effort"], "time_limit": None}
+    return Kept(tuple(known.names[groups]), shown_groups(known, tree, groups), quick)
 
 
 @dataclass(frozen=True)

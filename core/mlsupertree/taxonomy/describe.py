@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from mlsupertree.annotation.annotated import Annotation
 from mlsupertree.errors import counted, listed
@@ -13,8 +12,6 @@ from mlsupertree.taxonomy import clades
 from mlsupertree.taxonomy.classification import Classification
 from mlsupertree.trees import surgery
 from mlsupertree.trees.tree import NULL
-
-SAMPLES_ASKED, LIKELY = 30, 0.6  # A group is favoured if so large a share of them have it.
 
 
 def describe(annotation: Annotation, classification: Classification) -> None:
@@ -34,50 +31,31 @@ def describe(annotation: Annotation, classification: Classification) -> None:
         dated = clades.named(classification, dating.tree, rooted=True)
         annotation.parts["dating"] = replace(dating, tree=dated)
 
-    lost = clades.broken(classification, tree, rooted)
-    broken = classification.names[lost].tolist()
+    broken = classification.names[clades.broken(classification, tree, rooted)].tolist()
     groups, added = len(classification.named_groups), int(classification.added.sum())
     annotation.fields["taxonomy"] = {
         "num_groups": groups,
         "broken": broken,
+        "kept": list(annotation.kept_groups),
         "num_added": added,
         "num_unclassified": int(np.sum(~classification.classified)) - annotation.profile.rooted,
     }
     if added:
         say(f"Only the taxonomy has {counted(added, 'taxon', 'taxa')}; --placements marks them.")
+    if kept := annotation.kept_groups:
+        say(
+            f"The best score would break {counted(len(kept), 'group')} that no source tree "
+            f"contradicts and that the probabilities favour: {listed(kept)}. The tree keeps them "
+            "whole, so its score may be worse than without the taxonomy."
+        )
     if broken:
         say(
             f"The tree breaks {len(broken):,} of the taxonomy's {counted(groups, 'group')}: "
             f"{listed(broken)}. --broken-taxa names the source trees that are against each."
         )
-        _point_out_clashes(annotation, classification, groups=lost)
     elif groups:
         say(f"The tree breaks none of the taxonomy's {counted(groups, 'group')}.")
     annotation.methods["taxonomy"] = " ".join(_sentences(annotation, classification))
-
-
-def _point_out_clashes(
-    annotation: Annotation, classification: Classification, groups: NDArray[np.intp]
-) -> None:
-    """Two trees that put different members of a group in different places both get their way."""
-    options = annotation.options
-    by_score = not (
-        options.get("ranked") or "tree" in options or options.get("criterion") == "bayes"
-    )
-    if annotation.posterior is None or not by_score:
-        return
-    # A group that only the root breaks is no fault of the score.
-    groups = groups[clades.places(classification, annotation.topology, True)[groups] == NULL]
-    samples = annotation.posterior.thinned(SAMPLES_ASKED)
-    whole = np.mean(
-        [clades.places(classification, tree, True)[groups] != NULL for tree in samples], 0
-    )
-    if likely := classification.names[groups[whole > LIKELY]].tolist():
-        annotation.notes.warn(
-            f"The best score breaks {counted(len(likely), 'group')} that the probabilities favour: "
-            f"{listed(likely)}. That is common where source trees hold different members of a "
-            "group and disagree on its place. --criterion bayes weighs the taxonomy against them."
-        )
 
 
 def _sentences(annotation: Annotation, classification: Classification) -> list[str]:
@@ -89,6 +67,11 @@ def _sentences(annotation: Annotation, classification: Classification) -> list[s
         f"A taxonomy {', '.join(uses[:-1])}{' and ' * (len(uses) > 1)}{uses[-1]}, but did not "
         "count in the score or the concordance."
     ]
+    if kept := annotation.kept_groups:
+        sentences.append(
+            f"The search was constrained to keep {counted(len(kept), 'probable group')} that the "
+            "best score broke but no source tree contradicted."
+        )
     if rank := classification.merged_to:
         sentences.append(f"Tips were merged to the rank of {rank}.")
     if classification.stands_for:

@@ -1,4 +1,4 @@
-"""How a taxonomy bears on the tree: as a choice among equally good trees, and as a prior."""
+"""How a taxonomy bears on the tree: as a tie-breaker, as a prior, and by its undisputed groups."""
 
 from __future__ import annotations
 
@@ -7,22 +7,26 @@ from dataclasses import replace
 from itertools import compress
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mlsupertree.methods.rf.objective import RobinsonFoulds
 from mlsupertree.monitor import Monitor
 from mlsupertree.posterior.reliability import Prior
+from mlsupertree.posterior.sampler import Posterior
 from mlsupertree.search.engine import SearchOptions, search
 from mlsupertree.search.objective import Landscape, Objective
 from mlsupertree.splits.distances import fitch_lengths
-from mlsupertree.taxonomy.clades import places
+from mlsupertree.taxonomy.clades import broken, places
 from mlsupertree.taxonomy.classification import Classification
 from mlsupertree.taxonomy.grafting import grafted
+from mlsupertree.taxonomy.tables import stances
 from mlsupertree.trees import surgery
 from mlsupertree.trees.overlap import unplaceable, with_taxonomy
 from mlsupertree.trees.profile import Profile, single_copy
 from mlsupertree.trees.tree import NULL, Forest, Tree
 
 EFFORT = 0.2  # of the search: its start is already as good as the source trees can tell
+SAMPLES_ASKED, LIKELY = 30, 0.6  # A group is probable if so large a share of them have it.
 MOST_TAXA = 3000  # for a full search, which takes 30 s on 9,500 birds
 # A group's rate is the log odds that a taxon of its rank is where the taxonomy says, against its
 # being beside any one of the sister groups that share the strays. Those count as the square root of
@@ -86,9 +90,31 @@ def _stand_ins(profile: Profile, tree: Tree) -> Iterator[Profile]:
     yield Profile.of(surgery.canonical(surgery.induced(bare, voters).trees))
 
 
-def shown_groups(classification: Classification, tree: Tree) -> Tree:
-    """The taxonomy without the groups that a canonical tree breaks."""
+def undisputed(
+    classification: Classification, tree: Tree, posterior: Posterior, profile: Profile
+) -> NDArray[np.intp]:
+    """The groups that a canonical tree breaks, though they are probable and no source tree is
+    against them.
+
+    If two studies hold different members of a group and disagree on its place, the best score
+    splits the group, so that both get their way. Far more often, one of them has the place wrong.
+    """
+    groups = broken(classification, tree, rooted=False)
+    if len(groups):
+        samples = posterior.thinned(SAMPLES_ASKED)
+        whole = [places(classification, each, True)[groups] != NULL for each in samples]
+        groups = groups[np.mean(whole, axis=0) > LIKELY]
+    disputed = [against.any() for against, _ in stances(classification, groups, profile)]
+    return groups[~np.array(disputed, bool)]
+
+
+def shown_groups(
+    classification: Classification, tree: Tree, also: NDArray[np.intp] | None = None
+) -> Tree:
+    """The taxonomy without the groups that a canonical tree breaks, but for those of `also`."""
     is_broken = places(classification, tree, either_side=True) == NULL
+    if also is not None:
+        is_broken[also] = False
     taxonomy = classification.tree(length=is_broken.astype(np.float64))
     return surgery.collapse(taxonomy, taxonomy.length > 0)
 

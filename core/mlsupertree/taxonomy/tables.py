@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from mlsupertree.taxonomy.classification import Classification
 from mlsupertree.trees import surgery
 from mlsupertree.trees.profile import Profile, single_copy
 from mlsupertree.trees.spans import tip_spans
-from mlsupertree.trees.tree import NULL, Forest, Tree
+from mlsupertree.trees.tree import NULL, ROOT, Forest, Tree
 
 MOST_NAMED = 50  # in one cell
 _BROKEN = (
@@ -40,25 +40,46 @@ class _Counter:
         return self.tips[self.begin[node] : self.end[node]]
 
 
-def broken_taxa(
-    classification: Classification, tree: Tree, rooted: bool, profile: Profile
-) -> Table:
-    """A source tree is against a group if it has a split that the group cannot stand beside."""
-    taxa, sources = np.array(classification.taxa, object), single_copy(profile).trees
+def stances(
+    classification: Classification, groups: NDArray[np.intp], profile: Profile
+) -> Iterator[tuple[NDArray[np.bool_], NDArray[np.bool_]]]:
+    """For each group, the source trees that are against it, and those that have it as a clade.
+
+    A source tree is against a group if it has a split that the group cannot stand beside.
+    """
+    sources, voting = single_copy(profile).trees, profile.weights > 0
     in_sources = _Counter(sources, sources.taxon)
-    in_tree = _Counter(surgery.as_forest(tree), clades.own_numbers(classification, tree))
-    counted = classification.classified | (taxa == "")  # The root is outside every group.
-    size, whole = in_sources(counted)
-    voting, rows = profile.weights > 0, []
-    for group in clades.broken(classification, tree, rooted).tolist():
-        is_member = np.zeros(len(taxa), bool)
-        is_member[members := classification.members(group)] = True
-        inside, held = in_sources(is_member)
+    size, whole = in_sources(_counted(classification))
+    for group in groups.tolist():
+        inside, held = in_sources(_members(classification, group))
         others, all_others = size - inside, whole - held
         mixed = (inside > 0) & (inside < held) & (others > 0) & (others < all_others)
         exact = ((inside == held) & (others == 0)) | ((inside == 0) & (others == all_others))
-        against = (sources.count(mixed) > 0) & voting
-        agree = (sources.count(exact & (held > 1) & (all_others > 1)) > 0) & voting
+        agree = sources.count(exact & (held > 1) & (all_others > 1)) > 0
+        yield (sources.count(mixed) > 0) & voting, agree & voting
+
+
+def _counted(classification: Classification) -> NDArray[np.bool_]:
+    """The root counts too, and is outside every group."""
+    is_root: NDArray[np.bool_] = np.array(classification.taxa, object) == ROOT
+    return classification.classified | is_root
+
+
+def _members(classification: Classification, group: int) -> NDArray[np.bool_]:
+    is_member = np.zeros(len(classification.taxa), bool)
+    is_member[classification.members(group)] = True
+    return is_member
+
+
+def broken_taxa(
+    classification: Classification, tree: Tree, rooted: bool, profile: Profile
+) -> Table:
+    taxa, counted, rows = np.array(classification.taxa, object), _counted(classification), []
+    in_tree = _Counter(surgery.as_forest(tree), clades.own_numbers(classification, tree))
+    groups = clades.broken(classification, tree, rooted)
+    found = stances(classification, groups, profile)
+    for group, (against, agree) in zip(groups.tolist(), found, strict=True):
+        members, is_member = classification.members(group), _members(classification, group)
         parts, largest, intruders = _scatter(in_tree, is_member, counted & ~is_member, rooted)
         rows.append(
             (
