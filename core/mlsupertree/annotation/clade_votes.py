@@ -31,7 +31,7 @@ class _Judges:
     def __init__(self, trees: Forest, threshold: float) -> None:
         self.trees, self.splits = trees, np.flatnonzero(trees.is_split)
         self.first = first_nodes(under_one_root(trees.parent, trees.start))[self.splits]
-        self.owner = np.searchsorted(trees.start, self.splits, "right") - 1
+        self.owner = trees.tree_of(self.splits)
         self.size, self.tips = self._tally(trees.taxon != NULL)
         support, length = trees.support[self.splits], trees.length[self.splits]
         # Programs leave a branch of no length without a value.

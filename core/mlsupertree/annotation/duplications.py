@@ -29,7 +29,7 @@ def duplication_table(
     number[inner] = np.arange(len(inner)) + 1
     tree = replace(topology, branch_columns={"number": number})
     if profile.rooted:
-        tree = surgery.restrict(tree, np.arange(len(tree.taxa)) > 0, keep_root=True)
+        tree = surgery.prune_root(tree)
     elif root is not None:
         tree = surgery.reroot(tree, *root)
     else:

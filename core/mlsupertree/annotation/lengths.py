@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from mlsupertree.annotation import _lengths as kernel
 from mlsupertree.annotation.lbfgs import Evaluation, Vector, minimise
 from mlsupertree.annotation.measurements import measurements
+from mlsupertree.arrays import significant, weighted_median
 from mlsupertree.trees.tree import NULL, ROOT, Forest, Tree
 
 _EXACT = 1e-17  # a mean squared error that is only rounding
@@ -47,9 +48,7 @@ def fit_lengths(tree: Tree, inputs: Forest, weights: Vector) -> FittedLengths | 
     length = _solve(problem) ** 2
     rates = np.full(len(inputs), np.nan)
     rates[problem.used] = problem.totals / problem.input_sums(problem.path_lengths(length))
-    order = np.argsort(rates[problem.used], kind="stable")
-    mass = np.cumsum(problem.weight[order])
-    median = rates[problem.used][order][np.searchsorted(mass, mass[-1] / 2)]
+    median = weighted_median(rates[problem.used], problem.weight)
     return finished(tree, length * median * problem.unit, problem.measured, rates / median)
 
 
@@ -87,7 +86,7 @@ def _solve(problem: _Problem) -> Vector:
 
 def _rounded(lengths: Vector) -> Vector:
     lengths = np.where(lengths < lengths.max() * 1e-12, 0, lengths)
-    return np.array([float(f"{length:.{_DIGITS}g}") for length in lengths.tolist()])
+    return significant(lengths, _DIGITS)
 
 
 class _Problem:

@@ -40,7 +40,7 @@ def measurements(tree: Tree, inputs: Forest, weights: Vector) -> Measurements:
     if tree.taxa[0] == ROOT:
         usable &= traced[0] != 0
     takes_part = (weights > 0) & (inputs.count(usable & (length > 0)) > 0)
-    usable &= np.repeat(takes_part, np.diff(inputs.start))
+    usable &= inputs.per_node(takes_part)
     paths, path = Paths.of(tree, traced[:, usable])
     whole = Measurements(paths, path, length[usable], inputs.count(usable), all_displayed)
 

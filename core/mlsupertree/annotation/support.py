@@ -13,7 +13,7 @@ from mlsupertree.trees import surgery
 from mlsupertree.trees.tree import NULL, Tree
 
 CONFIDENT = 0.95
-REPLICATES = 100  # where the bootstrap is asked for without a number
+USUAL_REPLICATES = 100  # where the bootstrap is asked for without a number
 
 
 class SupportOptions(TypedDict, total=False):
@@ -47,7 +47,7 @@ def check_support(options: Any) -> None:
     if "bootstrap" not in options:
         message = "--support bootstrap needs a search. Choose probability, agreement or none here."
         raise OptionError("bad-option", message)
-    options["bootstrap"] = options["bootstrap"] or REPLICATES
+    options["bootstrap"] = options["bootstrap"] or USUAL_REPLICATES
 
 
 def choose_support(annotation: Annotation) -> NDArray[np.bool_]:

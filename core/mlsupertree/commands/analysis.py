@@ -102,7 +102,7 @@ class Analysis:
         found, options = self.best(), self.options
         if ranking := Ranking.of(self.run, self.objective.profile, self.constraint):
             found = ranking.overruling(found)
-        tree = Tree.bare(found.tree.taxa, found.tree.parent, found.tree.taxon)
+        tree = found.tree.stripped()
         annotation = annotate(
             self.run, self.method, self.objective, tree, self.posterior, self.dater
         )

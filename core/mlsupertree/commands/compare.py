@@ -165,7 +165,7 @@ def compare(run: Run, trees: TreeInput) -> Comparison:
     if options["clade"]:
         fields["monophyly"] = _monophyly(matrix[:, :2], closeness[:, :2], options, notes)
     scores = Table({"tree": profile.names, **dict(zip(names, weighted.T, strict=True))})
-    bare = Forest.of([Tree.bare(tree.taxa, tree.parent, tree.taxon) for tree in rivals])
+    bare = Forest.of([tree.stripped() for tree in rivals])
     return Comparison(run.record(), table, scores, matrix, bare, fields)
 
 

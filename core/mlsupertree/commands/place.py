@@ -93,8 +93,8 @@ def place(run: Run, trees: TreeInput) -> Placement:
     >>> place(Newick("((a,new),b,(c,d));"), Newick("((a:2,b:2):1,(c:2,d:2):1);")).newick
     '(((a:1,new:1):1,b:2):1,(c:2,d:2):1);'
     """
-    from mlsupertree.placement.overlay import are_paralogs, in_single_copies
     from mlsupertree.placement.published import on_shared_names, placed
+    from mlsupertree.trees.copies import are_paralogs, in_single_copies
 
     notes = run.notes
     profile = read_profile(trees, run.options, notes, lenient=True)

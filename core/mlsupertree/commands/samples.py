@@ -70,7 +70,7 @@ def add_samples(
     if not (wanted := options["num_samples"]):
         return
     if len(posterior.samples) < wanted:
-        posterior = draw_more(Tree.bare(tree.taxa, tree.parent, tree.taxon), wanted) or posterior
+        posterior = draw_more(tree.stripped(), wanted) or posterior
     topologies = posterior.thinned(wanted)
     if len(topologies) < wanted:
         annotation.notes.warn(f"The run was stopped with {len(topologies):,} of the sampled trees.")

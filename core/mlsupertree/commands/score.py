@@ -82,7 +82,7 @@ def score(run: Run, trees: TreeInput) -> Supertree:
     keep = options["keep_lengths"] or not (profile.trees.length > 0).any()
     check_rooting(profile, options, has_lengths=keep and bool((tree.length > 0).any()))
     if not keep:
-        tree = Tree.bare(tree.taxa, tree.parent, tree.taxon)
+        tree = tree.stripped()
     if not tree.is_binary:
         notes.remark("The tree has polytomies, and is scored as it stands.")
     read_named_clades(run, profile)

@@ -1,5 +1,6 @@
 """The files of `infer`, `score` and `species-tree`. Each is an attribute of `Supertree`."""
 
+from mlsupertree.annotation.support import USUAL_REPLICATES
 from mlsupertree.commands.outliers import OUTLIERS
 from mlsupertree.result import SUMMARY, Output
 
@@ -131,7 +132,7 @@ TREE_OUTPUTS = (
         "bootstrap trees",
         "Write the tree of each bootstrap replicate. Without --bootstrap, there are 100.",
         "bootstrap.trees",
-        implies={"bootstrap": 100},
+        implies={"bootstrap": USUAL_REPLICATES},
     ),
     Output(
         "samples",

@@ -30,8 +30,7 @@ class Calibration(NamedTuple):
 
 
 def ancestors(tree: Tree, calibrations: Sequence[Calibration]) -> list[int]:
-    tip_of = np.zeros(len(tree.taxa), np.int32)
-    tip_of[tree.tips] = np.flatnonzero(tree.taxon != NULL)
+    tip_of = tree.tip_nodes
     tips = [tip_of[list(each.taxa)] for each in calibrations]
     first, last = (np.array([end(some) for some in tips], np.int32) for end in (np.min, np.max))
     return Ancestry(tree.parent).common_ancestors(first, last).tolist()

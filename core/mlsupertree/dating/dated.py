@@ -13,6 +13,7 @@ from mlsupertree.annotation.branches import interior_branches
 from mlsupertree.annotation.lengths import fit_lengths
 from mlsupertree.annotation.rooting import RootPlace
 from mlsupertree.annotation.same_root import place_like
+from mlsupertree.arrays import significant
 from mlsupertree.dating.order import Vector, with_ages
 from mlsupertree.dating.root import rooted_on
 from mlsupertree.dating.timescale import Evidence, Timescale
@@ -53,7 +54,7 @@ class Dating:
         """The lower and upper ends for each node of `tree`. They always hold its age."""
         draws = np.array([age.astype(np.float32) for age in self._timescale.draws(_DRAWS)])
         ends = np.quantile(draws, [(1 - INTERVAL) / 2, (1 + INTERVAL) / 2], axis=0)
-        ends = np.array([float(f"{end:.4g}") for end in ends.ravel().tolist()]).reshape(2, -1)
+        ends = significant(ends.ravel(), 4).reshape(2, -1)
         return np.array([np.minimum(ends[0], self.age), np.maximum(ends[1], self.age)])
 
     def sample(self, topologies: Forest, seed: int) -> Forest:

@@ -11,23 +11,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from mlsupertree.arrays import Indices
 from mlsupertree.dating.order import Marks, Vector, totals
 from mlsupertree.trees import surgery
 from mlsupertree.trees._traversal import Ancestry
 from mlsupertree.trees.profile import Profile
-from mlsupertree.trees.spans import tip_spans, under_one_root
+from mlsupertree.trees.spans import owners, tip_spans, under_one_root
 from mlsupertree.trees.sums import root_sums
 from mlsupertree.trees.tree import NULL, ROOT, Forest, Tree
-
-Indices = NDArray[np.intp]
 
 _PAIRS = np.array([[0.1, 0.5], [0.3, 0.9], [0.5, 0.3], [0.7, 0.7], [0.9, 0.1]])  # places in clades
 _MOST_PHYLOGRAM_NODES = 200_000  # They only space the undated nodes, for which this is plenty.
 _LEAST_WEIGHT = 1e-4  # of the greatest. Steeper weights change no age, and cost digits.
-
-
-def owners(trees: Forest) -> Indices:
-    return np.repeat(np.arange(len(trees)), np.diff(trees.start))
 
 
 class Clocks:

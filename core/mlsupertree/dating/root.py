@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mlsupertree.dating._ages import mean_heights
-from mlsupertree.dating.readings import Clocks, owners
+from mlsupertree.dating.readings import Clocks
 from mlsupertree.trees import surgery
 from mlsupertree.trees._traversal import Ancestry
-from mlsupertree.trees.spans import first_nodes, tip_spans
+from mlsupertree.trees.spans import first_nodes, owners, tip_spans
 from mlsupertree.trees.sums import clade_sizes, root_sums, subtree_sums
 from mlsupertree.trees.tree import NULL, Tree
 
@@ -41,9 +41,7 @@ def likely_roots(tree: Tree, clocks: Clocks) -> NDArray[np.intp]:
     resolved = ages.min(axis=0) < ages.max(axis=0) * (1 - 1e-6)
     weight = (clocks.weight[clocks.source] * clocks.share)[owner] * resolved
 
-    tip_of = np.zeros(len(tree.taxa), np.int32)
-    tip_of[tree.tips] = np.flatnonzero(tree.taxon != NULL)
-    ends, lca = tip_of[trees.taxon[three]], Ancestry(tree.parent).common_ancestors
+    ends, lca = tree.tip_nodes[trees.taxon[three]], Ancestry(tree.parent).common_ancestors
     meeting = np.min([lca(ends[i - 1], ends[i]) for i in range(3)], axis=0)
     level, size = root_sums(tree, np.ones(tree.num_nodes)), tree.num_nodes
     marks = np.zeros(size)
@@ -102,5 +100,5 @@ def balanced_share(tree: Tree, node: int) -> float:
 def rooted_on(topology: Tree, node: int | None) -> Tree:
     """Rooted above `node`, or else at `ROOT`, whose tip goes. `taxa` stays as it is."""
     if node is None:
-        return surgery.restrict(topology, np.arange(len(topology.taxa)) > 0, keep_root=True)
+        return surgery.prune_root(topology)
     return surgery.reroot(topology, node, balanced_share(topology, node))

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mlsupertree.arrays import Indices, weighted_median
 from mlsupertree.dating.order import Marks, Vector
-from mlsupertree.dating.readings import Clocks, Indices, Readings
+from mlsupertree.dating.readings import Clocks, Readings
 
 # How far a tree's ages may be from the others' and still be in their unit. Misplaced taxa can put
 # some nodes far off, so a smaller factor must hold at nearly all of several nodes. A height below 1
@@ -49,10 +50,9 @@ class Units:
             voters = members[trust[members] == best]
             if not absolute:  # The deepest tree's root is 1.
                 voters = voters[[np.argmin(offset[voters])]]
-            voters = voters[np.argsort(offset[voters], kind="stable")]
             # The unit of most trees. Between two, that of the larger.
-            votes = np.cumsum(clocks.weight[voters] * (1 + 1e-3 * sizes[voters] / sizes.max()))
-            centre[members] = offset[voters[np.searchsorted(votes, votes[-1] / 2)]]
+            votes = clocks.weight[voters] * (1 + 1e-3 * sizes[voters] / sizes.max())
+            centre[members] = weighted_median(offset[voters], votes)
         offset -= centre
         limit = np.where(_is_steady(readings, offset), _IF_STEADY, _OTHER_UNIT)
         limit = np.log(np.where(doubtful, _IF_IN_DOUBT, limit))

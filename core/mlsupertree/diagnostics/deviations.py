@@ -10,14 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mlsupertree.annotation.lengths import fit_lengths
+from mlsupertree.arrays import Floats, Indices
 from mlsupertree.diagnostics._neighbours import neighbour_means
 from mlsupertree.diagnostics.tails import upper_tail
 from mlsupertree.methods.quartets.coalescent import BranchQuartets
-from mlsupertree.placement.overlay import Floats, Indices, Overlay
-from mlsupertree.posterior.sources import owners, parents
+from mlsupertree.placement.overlay import Overlay
 from mlsupertree.trees import surgery
 from mlsupertree.trees.profile import Profile
-from mlsupertree.trees.spans import tip_spans
+from mlsupertree.trees.spans import owners, parents, tip_spans
 from mlsupertree.trees.sums import distances, root_sums
 from mlsupertree.trees.tree import NULL, Forest, Tree
 

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mlsupertree.trees.profile import Profile
+from mlsupertree.trees.spans import owners
 
 MOST_PAIRS = 4 * 10**6
 
@@ -28,7 +29,7 @@ class Incidence:
     def of(cls, profile: Profile) -> Incidence:
         """Trees of weight zero hold nothing."""
         trees, num_taxa = profile.trees, len(profile.taxa) - profile.rooted
-        tree = np.repeat(np.arange(len(trees)), np.diff(trees.start))
+        tree = owners(trees)
         taxon = trees.taxon - int(profile.rooted)
         held = (taxon >= 0) & (profile.weights[tree] > 0)
         pairs = np.sort(tree[held] * num_taxa + taxon[held])

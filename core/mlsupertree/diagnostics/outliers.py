@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from mlsupertree.arrays import Indices, significant
 from mlsupertree.diagnostics.deviations import FEWEST_TIPS, FEWEST_TREES, SUSPECT, Deviations
 from mlsupertree.diagnostics.strays import strays
 from mlsupertree.diagnostics.tails import q_values
@@ -19,12 +19,12 @@ from mlsupertree.methods.quartets.objective import Quartets
 from mlsupertree.monitor import Monitor
 from mlsupertree.notes import Notes
 from mlsupertree.options import complete
-from mlsupertree.placement.overlay import Floats, Indices, are_paralogs, in_single_copies
-from mlsupertree.posterior.sources import owners
 from mlsupertree.search.engine import SearchOptions, search
 from mlsupertree.table import Column, Table
 from mlsupertree.trees import surgery
+from mlsupertree.trees.copies import are_paralogs, in_single_copies
 from mlsupertree.trees.profile import Profile, single_copy
+from mlsupertree.trees.spans import owners
 from mlsupertree.trees.tree import NULL, Forest
 
 RATE = 0.05  # of false discoveries
@@ -144,8 +144,8 @@ def find_outliers(profile: Profile, options: Mapping[str, Any], monitor: Monitor
         "taxon": [profile.taxa[taxon] for taxon in read.taxon[nodes]],
         "tip": labels[nodes],
         "reason": [[*REASONS][reason] for reason in reasons],
-        "score": _rounded(size[reasons, nodes]),
-        "q_value": _rounded(q[reasons, nodes]),
+        "score": significant(size[reasons, nodes], 3),
+        "q_value": significant(q[reasons, nodes], 3),
         "close_to": labels[np.where(reasons == 1, partner[nodes], NULL)],
     }
     return Outliers(
@@ -179,7 +179,3 @@ def _to_test(profile: Profile, read: Forest, copies: str) -> tuple[Profile, Indi
             profile = replace(profile, trees=surgery.canonical(named), multi_copy=False)
             return in_single_copies(profile, False), read.taxon[origin[first]].astype(np.intp)
     return in_single_copies(profile, paralogs), None
-
-
-def _rounded(values: Floats) -> NDArray[np.float64]:
-    return np.array([float(f"{value:.3g}") for value in values.tolist()])

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mlsupertree.diagnostics.tails import Floats
+from mlsupertree.arrays import Floats
 from mlsupertree.methods.quartets.coalescent import BranchQuartets
 from mlsupertree.trees import surgery
 from mlsupertree.trees.spans import first_nodes

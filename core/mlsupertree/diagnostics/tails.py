@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
+from mlsupertree.arrays import Floats
 from mlsupertree.uncertainty.normal import normal_tail
 
-Floats = NDArray[np.float64]
 Groups = NDArray[np.integer]
 
 CLIP = 2.5  # A value counts for a mean or a spread as at most so many spreads.

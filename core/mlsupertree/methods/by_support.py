@@ -20,7 +20,7 @@ def split_weights(profile: Profile, notes: Notes, option: str) -> NDArray[np.flo
     """Per source node, its split's support from 0 to 1, for the option that asks for it."""
     trees = profile.trees
     support = profile.support_weights(notes, f"Or do without {option}.")
-    voting = trees.is_split & np.repeat(profile.weights > 0, np.diff(trees.start))
+    voting = trees.is_split & trees.per_node(profile.weights > 0)
     known = support[voting & ~np.isnan(support)]
     if not (known > 0).any():
         raise InputError(

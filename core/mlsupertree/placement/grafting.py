@@ -6,7 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from mlsupertree.placement.overlay import Floats, Indices, Overlay
+from mlsupertree.arrays import Floats, Indices
+from mlsupertree.placement.overlay import Overlay
 from mlsupertree.trees.spans import first_nodes
 from mlsupertree.trees.sums import clade_sizes, distances, root_sums, subtree_sums
 from mlsupertree.trees.tree import NULL, ROOT, Tree, picked

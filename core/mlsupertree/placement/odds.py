@@ -13,9 +13,10 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from mlsupertree.placement.overlay import Floats, Indices, Overlay
-from mlsupertree.posterior.sources import owners
+from mlsupertree.arrays import Floats, Indices
+from mlsupertree.placement.overlay import Overlay
 from mlsupertree.trees.profile import Profile
+from mlsupertree.trees.spans import owners
 from mlsupertree.trees.sums import root_sums
 from mlsupertree.trees.tree import NULL
 

@@ -10,16 +10,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from mlsupertree.arrays import Floats
 from mlsupertree.placement._compass import Compass
-from mlsupertree.posterior.sources import owners
 from mlsupertree.trees import surgery
-from mlsupertree.trees.copies import one_of_each, signs_of_paralogy
-from mlsupertree.trees.families import Families, node_hashes
-from mlsupertree.trees.profile import Profile
-from mlsupertree.trees.tree import NULL, ROOT, Forest, Tree, picked
+from mlsupertree.trees.families import node_hashes
+from mlsupertree.trees.spans import owners
+from mlsupertree.trees.tree import NULL, ROOT, Forest, Tree
 
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
 # A branch counts for its tree's rate as at most so many typical ones, so no absurd one sets it.
 LONGEST = 4
 
@@ -94,30 +91,3 @@ def _size(trees: Forest) -> Floats:
     typical = (np.bincount(owner, np.sqrt(length)) / (np.diff(trees.start) - 1).clip(1)) ** 2
     size = np.bincount(owner, np.minimum(length, LONGEST * typical[owner]))
     return np.where(size > 0, size, np.nan)
-
-
-def are_paralogs(profile: Profile, copies: str) -> bool:
-    """What several tips of a taxon are, by the option `copies` or else by the trees."""
-    if not profile.multi_copy or copies != "auto":
-        return profile.multi_copy and copies == "paralogs"
-    return profile.orthogroups or signs_of_paralogy(Families.of(profile.trees)) is not None
-
-
-def in_single_copies(profile: Profile, paralogs: bool) -> Profile:
-    """The trees that have weight, or single-copy parts of them.
-
-    Families fall into subtrees of orthologs. Individuals take turns, in trees that share a vote.
-    """
-    profile = profile.take(np.flatnonzero(profile.weights))
-    if not profile.multi_copy:
-        return profile
-    if paralogs:
-        families = Families.of(profile.trees)
-        columns = picked(profile.trees.node_columns, families.origin)
-        families = replace(families, trees=replace(families.trees, node_columns=columns))
-        parts, source = families.orthologs_as_read
-        return Profile(parts, profile.weights[source], ("",) * len(parts))
-    draws = [tree for draw in one_of_each(profile.trees) for tree in draw.trees]
-    source = np.arange(len(draws)) % profile.num_trees
-    weights = profile.weights[source] * profile.num_trees / len(draws)
-    return Profile(Forest.of(draws), weights, ("",) * len(draws), study=profile.studies[source])

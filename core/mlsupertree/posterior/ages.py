@@ -12,12 +12,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from mlsupertree.arrays import MIX
 from mlsupertree.posterior._ages import Ages, mean_heights, midpoints
 from mlsupertree.posterior._clades import KeyTable
-from mlsupertree.posterior.sources import MIX, Sources, clade_hashes, owners, parents
+from mlsupertree.posterior.sources import Sources, clade_hashes
 from mlsupertree.trees import surgery
 from mlsupertree.trees._traversal import Ancestry
-from mlsupertree.trees.spans import first_nodes, under_one_root
+from mlsupertree.trees.spans import first_nodes, owners, parents, under_one_root
 from mlsupertree.trees.sums import clade_sizes, root_sums
 from mlsupertree.trees.tree import NULL, Forest, Tree
 
@@ -48,7 +49,7 @@ def dated_trees(sources: Sources) -> tuple[Forest, NDArray[np.intp]] | None:
     if not len(trees) or trees.num_tips.min() == size or trees.num_tips.sum() > MAX_OVERLAP * size:
         return None
     if sources.rooted:
-        trees = surgery.restrict(trees, np.arange(size) > 0, keep_root=True)
+        trees = surgery.prune_root(trees)
     length = np.where(trees.parent == NULL, np.nan, trees.length)
     complete = trees.count(~np.isfinite(length)) == 1
     varied = np.fmax.reduceat(length, trees.start[:-1]) > np.fmax(

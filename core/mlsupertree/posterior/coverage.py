@@ -16,9 +16,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mlsupertree.posterior._coverage import Coverage, passed_subtrees
-from mlsupertree.posterior.sources import Sources, clade_hashes, owners, parents
+from mlsupertree.posterior.sources import Sources, clade_hashes
 from mlsupertree.trees import surgery
-from mlsupertree.trees.spans import first_nodes, tip_spans
+from mlsupertree.trees.spans import first_nodes, owners, parents, tip_spans
 from mlsupertree.trees.sums import clade_sizes
 from mlsupertree.trees.tree import NULL, ROOT, Tree
 

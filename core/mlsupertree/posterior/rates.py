@@ -13,10 +13,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from mlsupertree.arrays import Floats, Indices
 from mlsupertree.posterior._clades import KeyTable
-from mlsupertree.posterior.sources import Sources, clade_hashes, owners, parents, split_keys
+from mlsupertree.posterior.sources import Sources, clade_hashes, split_keys
 from mlsupertree.trees import surgery
-from mlsupertree.trees.spans import first_nodes
+from mlsupertree.trees.spans import first_nodes, owners, parents
 from mlsupertree.trees.sums import clade_sizes
 from mlsupertree.trees.tree import NULL, Forest, Tree
 
@@ -34,9 +35,6 @@ LEAST_RATE = 0.05
 # so that branches of 0.95 are that reliable on SMIDGen's profiles, stripped and as they are.
 UNSEEN, CORRELATION = np.array([[0.01, 0.001], [1, 0.4]])
 FEW_VOTERS = 4
-
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mlsupertree.posterior._votes import Votes
-from mlsupertree.posterior.sources import Sources, clade_hashes, owners, split_keys
+from mlsupertree.posterior.sources import Sources, clade_hashes, split_keys
+from mlsupertree.trees.spans import owners
 from mlsupertree.trees.tree import NULL, Forest
 
 # The share of its rate that a split costs again for each further Fitch step. Anything from 0.5 up

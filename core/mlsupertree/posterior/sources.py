@@ -7,12 +7,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from mlsupertree.arrays import MIX
 from mlsupertree.notes import Notes
 from mlsupertree.splits._characters import hash_clades
 from mlsupertree.trees.profile import Profile, single_copy
 from mlsupertree.trees.tree import NULL, ROOT, Forest
-
-MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,15 +74,3 @@ def clade_hashes(trees: Forest) -> NDArray[np.uint64]:
 def split_keys(sides: NDArray[np.uint64], whole: NDArray[np.uint64]) -> NDArray[np.uint64]:
     """The same for both sides of a split, from their hashes and that of its tree's taxa."""
     return np.minimum(sides, whole - sides) + whole * MIX
-
-
-def owners(trees: Forest) -> NDArray[np.intp]:
-    """Each node's tree."""
-    return np.repeat(np.arange(len(trees)), np.diff(trees.start))
-
-
-def parents(trees: Forest) -> NDArray[np.intp]:
-    """Each node's parent as a position in the forest. A root is its own."""
-    above = trees.parent + np.repeat(trees.start[:-1], np.diff(trees.start))
-    above[trees.start[1:] - 1] = trees.start[1:] - 1
-    return above.astype(np.intp, copy=False)

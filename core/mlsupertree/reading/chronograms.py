@@ -47,7 +47,7 @@ def with_ages(forest: Forest, any_height: bool) -> Forest:
             level = np.count_nonzero((found == 0) & (tree.taxon != NULL))
             sure[index] = level >= _SURE_TIPS and unit.min() < _SURE_UNIT * found.max()
     doubtful = _by_chance(forest, age) & ~sure
-    age[np.repeat(doubtful, np.diff(forest.start))] = np.nan
+    age[forest.per_node(doubtful)] = np.nan
     heights = np.maximum.reduceat(age, forest.start[:-1])
     heights = heights[np.isfinite(heights)]
     if not len(heights) or not (any_height or _are_times(heights)):

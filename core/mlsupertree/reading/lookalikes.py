@@ -93,7 +93,7 @@ def similar_names(profile: Profile) -> Table:
         wanted = np.zeros(len(taxa) + 1, bool)
         wanted[[*chain(*found)]] = True
         tips = np.flatnonzero(wanted[trees.taxon])
-        owner = np.searchsorted(trees.start, tips, "right") - 1
+        owner = trees.tree_of(tips)
         for taxon, tree in np.column_stack([trees.taxon[tips], owner])[
             profile.weights[owner] > 0
         ].tolist():

@@ -12,6 +12,7 @@ from mlsupertree.errors import listed
 from mlsupertree.notes import Notes
 from mlsupertree.reading.names import name_key
 from mlsupertree.trees import surgery
+from mlsupertree.trees.spans import owners
 from mlsupertree.trees.tree import NULL, Forest
 
 
@@ -43,8 +44,8 @@ def with_polytomies(
     apart: set[int] = set()
     tips = np.flatnonzero(np.isin(forest.taxon, list(groups)))
     tip_taxon = np.append(new_taxon, NULL)[forest.taxon]
-    owners = np.searchsorted(forest.start, tips, "right") - 1
-    for tree, owned in groupby(zip(owners.tolist(), tips.tolist(), strict=True), lambda t: t[0]):
+    trees = forest.tree_of(tips)
+    for tree, owned in groupby(zip(trees.tolist(), tips.tolist(), strict=True), lambda t: t[0]):
         held = {tip: groups[forest.taxon[tip]] for _, tip in owned}
         placed = set(tip_taxon[forest.start[tree] : forest.start[tree + 1]].tolist())
         for tip, group in held.items():
@@ -63,7 +64,7 @@ def with_polytomies(
     nodes = np.arange(len(forest.parent))
     moved = nodes + np.searchsorted(before, nodes, "right")
     start = forest.start + np.searchsorted(before, forest.start)
-    owner = np.repeat(np.arange(len(forest)), np.diff(forest.start))
+    owner = owners(forest)
     parent = moved[forest.parent + forest.start[owner]] - start[owner]
     parent[forest.parent == NULL] = NULL
     tip_taxon[tips] = NULL

@@ -68,7 +68,7 @@ def interpret(
         if unclear.any():
             doubts.append(f"In {listed(compress(names, unclear))}, {cause}. {remedy}.")
             notes.warn(f"Support is left unread. {doubts[-1]}")
-            trees.support[np.repeat(unclear, np.diff(trees.start))] = np.nan
+            trees.support[trees.per_node(unclear)] = np.nan
             scales[unclear] = 0
     kinds = 0 if field else np.bitwise_or.reduce(found * (scales > 0))
     if keys := [key for index, key in enumerate(KEYS) if kinds & forms.KEYED << index]:
@@ -96,7 +96,7 @@ def _impostors(trees: Forest, found: NDArray[np.int64]) -> Iterator[tuple[Marks,
 def _discard(trees: Forest, chosen: Marks, names: Sequence[str], what: str, notes: Notes) -> None:
     if chosen.any():
         notes.warn(f"{what}, and are not support, in {listed(compress(names, chosen))}.")
-        trees.support[np.repeat(chosen, np.diff(trees.start))] = np.nan
+        trees.support[trees.per_node(chosen)] = np.nan
 
 
 def _ambiguous(
@@ -120,7 +120,7 @@ def _ambiguous(
     if not (scale_guessed and (percent := scales == 100).any()):
         return
     if (top := np.fmax.reduceat(support, trees.start[:-1])[percent].max()) < 1:
-        values = support[np.repeat(percent, np.diff(trees.start)) & ~np.isnan(support)]
+        values = support[trees.per_node(percent) & ~np.isnan(support)]
         if _finer(values, 10**5).any():
             yield percent, "the labels look like PhyML's aLRT statistics, not percentages", remedy
         elif top in (0.1, 0.2, 0.25, 0.5) and _MANY / 5 <= np.sum(values == top) < len(values):
@@ -138,7 +138,7 @@ def floor(trees: Forest, scales: NDArray[np.float64]) -> float:
     """
     if not (scales == 1).any():
         return 0.0
-    values = trees.support[np.repeat(scales == 1, np.diff(trees.start))]
+    values = trees.support[trees.per_node(scales == 1)]
     _, below, at, above = np.histogram(values, [0, 1e-9, 0.328, 0.339, 1])[0]
     return 1 / 3 if at > below and below + at + above >= _MANY else 0.0
 
@@ -154,7 +154,7 @@ def without_false_resolution(trees: Forest, rooted: bool, notes: Notes) -> Fores
     nodes = nodes[np.isnan(trees.support[nodes]) & trees.is_split[nodes]] if len(nodes) else nodes
     if not len(nodes):
         return trees
-    owner = np.searchsorted(trees.start, nodes, "right") - 1
+    owner = trees.tree_of(nodes)
     labelled = (trees.count(~np.isnan(trees.support)) > 0)[owner]
     measured = (trees.count(trees.length > 0) > 0)[owner]  # Some write 0 for an unknown length.
     false = (labelled | (trees.length[nodes] == 0)) & measured
@@ -238,6 +238,6 @@ def rescale(
     used = scales[scales != 0]
     if len(used):
         same = (used == used[0]).all()
-        support /= used[0] if same else np.repeat(scales, np.diff(trees.start))
+        support /= used[0] if same else trees.per_node(scales)
         np.minimum(support, 1, out=support)
     return scales

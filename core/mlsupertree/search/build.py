@@ -17,7 +17,7 @@ def compatible_supertree(profile: Profile) -> Tree | None:
     if not profile.rooted or not len(voting) or trees.taxon[trees.start[voting]].any():
         return None
     _, size = hash_clades(trees.start, trees.parent, trees.taxon)
-    owner = np.repeat(np.arange(len(trees), dtype=np.int32), np.diff(trees.start))
+    owner = trees.per_node(np.arange(len(trees), dtype=np.int32))
     scratch = np.empty(len(trees.taxa), np.int32)
 
     parent: list[int] = []  # in preorder

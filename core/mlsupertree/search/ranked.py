@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from mlsupertree.arrays import MIX
 from mlsupertree.search._ranked import Builder
 from mlsupertree.search.joins import to_tree
 from mlsupertree.search.starts import conform
@@ -46,7 +47,7 @@ def synthesis(profile: Profile, constraint: Tree | None, taxonomy: Tree | None) 
     study = np.pad(study_ranks(profile)[voters], around, constant_values=(-1, profile.num_trees))
     share = np.pad(profile.shares[voters], around, constant_values=1)
 
-    owner = np.repeat(np.arange(len(trees), dtype=np.int32), np.diff(trees.start))
+    owner = trees.per_node(np.arange(len(trees), dtype=np.int32))
     taxon = np.where(trees.taxon == 0, np.int32(NULL), trees.taxon)
     first = first_nodes(trees.parent, trees.start).astype(np.int32)
     tips = np.diff(tip_spans(trees), axis=0)[0].astype(np.int32)
@@ -75,7 +76,7 @@ def _in_turn(
     hashes, size = hash_clades(trees.start, trees.parent, trees.taxon)
     rank = study[owner[clades]].astype(np.int64)
     whole = hashes[trees.start[1:] - 1][owner[clades]] + rank.view(np.uint64)
-    keys = hashes[clades] + whole * np.uint64(0x9E3779B97F4A7C15)
+    keys = hashes[clades] + whole * MIX
     _, first, copy_of = np.unique(keys, return_index=True, return_inverse=True)
     frequency = np.bincount(copy_of, share[owner[clades]]).round(9)
     clades = clades[first]

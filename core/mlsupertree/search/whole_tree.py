@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from mlsupertree.monitor import Monitor
 from mlsupertree.search.engine import Found, SearchOptions
 from mlsupertree.search.objective import LocalObjective, Objective
+from mlsupertree.trees.spans import owners
 from mlsupertree.trees.topology import Marks, Move, Topology
 from mlsupertree.trees.tree import NULL, Tree
 
@@ -93,7 +94,7 @@ class SourceClimber(WholeTreeClimber):
         self.objective = objective
         profile = objective.profile
         trees = profile.trees
-        owner = np.repeat(np.arange(len(trees)), np.diff(trees.start))
+        owner = owners(trees)
         counts = (trees.taxon != NULL) & (profile.weights[owner] > 0)
         holds = np.zeros((len(profile.taxa), len(trees)), np.bool_)
         holds[trees.taxon[counts], owner[counts]] = True

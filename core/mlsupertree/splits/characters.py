@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from mlsupertree.arrays import MIX
 from mlsupertree.splits._characters import CharacterCriterion, hash_clades
 from mlsupertree.splits.weights import fixed_point
 from mlsupertree.trees.tree import NULL, Forest
@@ -96,7 +97,7 @@ class Splits:
         whole = self.tree_weights[owner] * factor
 
         # A canonical clade never holds its tree's lowest taxon, so equal splits have equal keys.
-        keys = hashes[clades] + hashes[roots][owner] * np.uint64(0x9E3779B97F4A7C15)
+        keys = hashes[clades] + hashes[roots][owner] * MIX
         _, first, copy_of = np.unique(keys, return_index=True, return_inverse=True)
         merged = np.zeros(len(first), np.int64)
         np.add.at(merged, copy_of, whole)

@@ -37,7 +37,7 @@ class Matrix:
         """In canonical form, each interior node but the top is one informative split."""
         trees = profile.trees
         nodes = np.flatnonzero(trees.is_split)
-        tree = np.searchsorted(trees.start, nodes, side="right") - 1
+        tree = trees.tree_of(nodes)
         parent, top = trees.start[tree] + trees.parent[nodes], trees.start[tree + 1] - 1
         spans = tip_spans(trees)
         coded = spans[:, parent if coding == "purvis" else top]

@@ -86,7 +86,7 @@ def _stand_ins(profile: Profile, tree: Tree) -> Iterator[Profile]:
     trees that display those are equal under any criterion."""
     yield profile
     voters = profile.trees.take(np.flatnonzero(profile.weights > 0))
-    bare = Tree.bare(tree.taxa, tree.parent, tree.taxon)
+    bare = tree.stripped()
     yield Profile.of(surgery.canonical(surgery.induced(bare, voters).trees))
 
 

@@ -29,7 +29,7 @@ class _Counter:
     def __init__(self, trees: Forest, taxon: NDArray[np.integer]) -> None:
         self.trees, self.tips = trees, taxon[taxon != NULL]
         self.begin, self.end = tip_spans(trees)
-        self.root = np.repeat(trees.start[1:] - 1, np.diff(trees.start))
+        self.root = trees.per_node(trees.start[1:] - 1)
 
     def __call__(self, marked: NDArray[np.bool_]) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
         before = np.cumsum(np.append(False, marked[self.tips]), dtype=np.int32)
@@ -124,7 +124,7 @@ def _cell(names: Iterable[str]) -> str | None:
 
 def placements(classification: Classification, profile: Profile) -> Table:
     trees, groups, start = single_copy(profile).trees, classification.groups, int(profile.rooted)
-    voting = np.repeat(profile.weights > 0, np.diff(trees.start))
+    voting = trees.per_node(profile.weights > 0)
     lineage = [""] * groups.num_nodes
     for node in range(groups.num_nodes - 2, -1, -1):
         parent = groups.parent[node]

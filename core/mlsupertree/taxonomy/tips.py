@@ -104,7 +104,7 @@ class Tips:
                     f"so one from the taxonomy stands in: {listed(pairs)}."
                 )
             self.added |= {*chosen.values()}
-        weights = np.repeat(self.profile.weights, np.diff(trees.start))
+        weights = trees.per_node(self.profile.weights)
         votes = np.bincount(trees.taxon + 1, weights, len(trees.taxa) + 1)[1:].round(9)
         known: dict[int, float] = defaultdict(float)
         for node, vote in zip(self.of_taxon, votes.tolist(), strict=True):

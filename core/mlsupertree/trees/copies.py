@@ -13,7 +13,8 @@ from mlsupertree.errors import counted, listed
 from mlsupertree.notes import Notes
 from mlsupertree.trees import surgery
 from mlsupertree.trees.families import Families, Samples, node_hashes
-from mlsupertree.trees.tree import NULL, Forest
+from mlsupertree.trees.profile import Profile
+from mlsupertree.trees.tree import NULL, Forest, picked
 
 # Individuals are plausible if genes hold on average this share of a species' further tips.
 FILLED = 1 / 3
@@ -105,3 +106,30 @@ def _vary_like_births(species: NDArray[np.int64], copies: NDArray[np.int64]) -> 
     binomial -= genes * np.log1p(-((1 - chance) ** most))
     geometric = genes * np.log(genes / total) + (total - genes) * np.log(1 - genes / total)
     return bool(geometric.sum() > ways + binomial.max(axis=0).sum() - len(genes))
+
+
+def are_paralogs(profile: Profile, copies: str) -> bool:
+    """What several tips of a taxon are, by the option `copies` or else by the trees."""
+    if not profile.multi_copy or copies != "auto":
+        return profile.multi_copy and copies == "paralogs"
+    return profile.orthogroups or signs_of_paralogy(Families.of(profile.trees)) is not None
+
+
+def in_single_copies(profile: Profile, paralogs: bool) -> Profile:
+    """The trees that have weight, or single-copy parts of them.
+
+    Families fall into subtrees of orthologs. Individuals take turns, in trees that share a vote.
+    """
+    profile = profile.take(np.flatnonzero(profile.weights))
+    if not profile.multi_copy:
+        return profile
+    if paralogs:
+        families = Families.of(profile.trees)
+        columns = picked(profile.trees.node_columns, families.origin)
+        families = replace(families, trees=replace(families.trees, node_columns=columns))
+        parts, source = families.orthologs_as_read
+        return Profile(parts, profile.weights[source], ("",) * len(parts))
+    draws = [tree for draw in one_of_each(profile.trees) for tree in draw.trees]
+    source = np.arange(len(draws)) % profile.num_trees
+    weights = profile.weights[source] * profile.num_trees / len(draws)
+    return Profile(Forest.of(draws), weights, ("",) * len(draws), study=profile.studies[source])

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from mlsupertree.trees import _families as kernel
 from mlsupertree.trees import surgery
 from mlsupertree.trees._surgery import viewpoints
+from mlsupertree.trees.spans import owners
 from mlsupertree.trees.tree import NULL, ROOT, Forest, picked
 
 # In simulated families with estimated trees, powers of 1 to 8 gave fewer false branches than
@@ -54,7 +55,7 @@ class Families:
         columns = {"origin": np.arange(len(trees.parent))}
         trees = replace(trees, node_columns={}, branch_columns=columns)
         if roots is None and trees.taxa[0] == ROOT:
-            trees = surgery.restrict(trees, np.arange(len(trees.taxa)) > 0, keep_root=True)
+            trees = surgery.prune_root(trees)
         else:
             trees = surgery.reroot_each(trees, kernel.best_roots(trees) if roots is None else roots)
         start, parent, old = kernel.resolve(trees)
@@ -77,7 +78,7 @@ class Families:
     @cached_property
     def family(self) -> NDArray[np.intp]:
         """Per node, the position of its tree."""
-        return np.repeat(np.arange(len(self.trees)), np.diff(self.trees.start))
+        return owners(self.trees)
 
     @cached_property
     def above(self) -> NDArray[np.int64]:

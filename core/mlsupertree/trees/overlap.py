@@ -25,7 +25,7 @@ def unplaceable(profile: Profile) -> NDArray[np.bool_]:
     """Marks the taxa that no informative tree holds."""
     trees, voting = profile.trees, informative(profile)
     missing = np.ones(len(profile.taxa) + 1, bool)  # Interior nodes write to the spare place.
-    held = trees.taxon if voting.all() else trees.taxon[np.repeat(voting, np.diff(trees.start))]
+    held = trees.taxon if voting.all() else trees.taxon[trees.per_node(voting)]
     missing[held] = False
     missing[0] &= not profile.rooted
     return missing[:-1]

@@ -125,7 +125,7 @@ class Profile:
             "Support ends at 1/3, as aBayes and local posteriors do, so that is taken as none."
         )
         floors = self.support_floor * (np.array(self.support_scales) == 1)
-        floors = np.repeat(floors, np.diff(self.trees.start))
+        floors = self.trees.per_node(floors)
         return np.maximum((self.trees.support - floors) / (1 - floors), 0)
 
 

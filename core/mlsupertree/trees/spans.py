@@ -1,12 +1,13 @@
-"""The run of nodes, or of tips, that each subtree takes up in postorder."""
+"""Where nodes stand in postorder: the run that each subtree takes up, and the trees of a forest."""
 
 from __future__ import annotations
 
 import numpy as np
 from numpy.typing import NDArray
 
+from mlsupertree.arrays import Indices, Mask
 from mlsupertree.trees._traversal import sum_upwards
-from mlsupertree.trees.tree import NULL, Forest
+from mlsupertree.trees.tree import NULL, Forest, Tree
 
 
 def under_one_root(
@@ -30,3 +31,22 @@ def tip_spans(trees: Forest) -> NDArray[np.int64]:
     """With all tips numbered end to end: each node's first tip, and the tip after its last."""
     tips_before = np.concatenate([[0], np.cumsum(trees.taxon != NULL)])
     return np.array([tips_before[first_nodes(trees.parent, trees.start)], tips_before[1:]])
+
+
+def clade_mask(tree: Tree, node: int) -> Mask:
+    """Marks a node and all that is below it."""
+    inside = np.zeros(tree.num_nodes, bool)
+    inside[first_nodes(tree.parent)[node] : node + 1] = True
+    return inside
+
+
+def owners(trees: Forest) -> Indices:
+    """Each node's tree."""
+    return trees.per_node(np.arange(len(trees)))
+
+
+def parents(trees: Forest) -> Indices:
+    """Each node's parent as a position in the forest. A root is its own."""
+    above = trees.parent + trees.per_node(trees.start[:-1])
+    above[trees.start[1:] - 1] = trees.start[1:] - 1
+    return above.astype(np.intp, copy=False)

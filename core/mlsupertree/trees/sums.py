@@ -38,8 +38,7 @@ def distances(
     tree: Tree, first: NDArray[np.integer], second: NDArray[np.integer]
 ) -> NDArray[np.float64]:
     """Between pairs of taxa; `nan` where the tree lacks one."""
-    node = np.full(len(tree.taxa) + 1, NULL, np.int32)
-    node[tree.taxon] = np.arange(tree.num_nodes)
+    node = tree.tip_nodes
     a, b, depth = node[first], node[second], root_sums(tree, tree.length)
     fork = kernel.Ancestry(tree.parent).common_ancestors(np.maximum(a, 0), np.maximum(b, 0))
     distance = np.maximum(depth[a] + depth[b] - 2 * depth[fork], 0)

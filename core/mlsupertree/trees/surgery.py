@@ -14,6 +14,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from mlsupertree.arrays import MIX
 from mlsupertree.trees import _surgery as kernel
 from mlsupertree.trees import _traversal
 from mlsupertree.trees.tree import NULL, ROOT, Forest, Tree, picked
@@ -113,6 +114,11 @@ def drop_root(trees: Trees) -> Trees:
     return with_taxa(canonical(trees), trees.taxa[1:], keep_root=True)
 
 
+def prune_root(trees: Trees) -> Trees:
+    """The rooted trees that canonical trees with `ROOT` stand for. `taxa` stays as it is."""
+    return restrict(trees, np.arange(len(trees.taxa)) > 0, keep_root=True)
+
+
 class Induced(NamedTuple):
     """Subtrees of one tree, and for each of their nodes that node's position in the tree."""
 
@@ -127,10 +133,10 @@ def induced(tree: Tree, forest: Forest) -> Induced:
     branch above `i` is the path that climbs from `node[i]` to the `node` of its parent. The time
     is near the size of the forest, whatever the size of `tree`.
     """
-    tip_of = np.full(len(tree.taxa), NULL, np.int32)
-    tip_of[tree.tips] = np.flatnonzero(tree.taxon != NULL)
     ancestry = _traversal.Ancestry(tree.parent)
-    start, parent, node = _traversal.induce_each(ancestry, tip_of, forest.start, forest.taxon)
+    start, parent, node = _traversal.induce_each(
+        ancestry, tree.tip_nodes, forest.start, forest.taxon
+    )
 
     def along_paths(values: NDArray[np.float64], add: bool) -> NDArray[np.float64]:
         if np.isnan(values).all():
@@ -167,7 +173,7 @@ def order_copies(forest: Forest) -> Forest:
     """Canonical trees in which copies of a taxon, too, have an order that ignores the input's."""
     marks = forest.taxon.astype(np.uint64)
     for values in forest.length, forest.support:
-        marks = marks * np.uint64(0x9E3779B97F4A7C15) ^ np.fmax(values, -1.0).view(np.uint64)
+        marks = marks * MIX ^ np.fmax(values, -1.0).view(np.uint64)
     tips = np.flatnonzero(forest.taxon != NULL)
     seen = kernel.viewpoints(forest.start, forest.parent, marks)[tips]
     tips = tips[

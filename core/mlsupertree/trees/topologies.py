@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from mlsupertree.arrays import MIX
 from mlsupertree.trees.tree import Forest
 
 
@@ -24,7 +25,7 @@ def topologies(trees: Forest) -> Topologies:
     position = np.arange(trees.start[-1]) - np.repeat(trees.start[:-1], sizes)
     mixed = np.ones(len(position), np.uint64)
     for column in position, trees.parent, trees.taxon:
-        mixed = (mixed + column.astype(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
+        mixed = (mixed + column.astype(np.uint64)) * MIX
         mixed ^= mixed >> np.uint64(29)
         mixed *= np.uint64(0xBF58476D1CE4E5B9)
     keys = np.add.reduceat(mixed ^ (mixed >> np.uint64(32)), trees.start[:-1])

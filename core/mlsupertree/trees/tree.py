@@ -67,6 +67,10 @@ class Tree:
         """A topology with no lengths or support."""
         return cls(taxa, parent, taxon, np.full(len(parent), np.nan), np.full(len(parent), np.nan))
 
+    def stripped(self) -> Tree:
+        """Its topology alone, without lengths, support or columns."""
+        return Tree.bare(self.taxa, self.parent, self.taxon)
+
     @property
     def num_nodes(self) -> int:
         return len(self.parent)
@@ -75,6 +79,13 @@ class Tree:
     def tips(self) -> NDArray[np.int32]:
         """The taxon of each tip, from left to right."""
         return self.taxon.compress(self.taxon != NULL)
+
+    @property
+    def tip_nodes(self) -> NDArray[np.int32]:
+        """For each of `taxa`, the node of its tip, or `NULL` if the tree lacks it."""
+        nodes = np.full(len(self.taxa), NULL, np.int32)
+        nodes[self.tips] = np.flatnonzero(self.taxon != NULL)
+        return nodes
 
     @property
     def is_binary(self) -> bool:
@@ -197,6 +208,14 @@ class Forest:
     def count(self, nodes: NDArray[np.bool_]) -> NDArray[np.int64]:
         """How many of the marked nodes each tree has."""
         return np.diff(np.searchsorted(np.flatnonzero(nodes), self.start)).astype(np.int64)
+
+    def per_node(self, values: NDArray[Any]) -> NDArray[Any]:
+        """Gives each node the value of its tree."""
+        return np.repeat(values, np.diff(self.start))
+
+    def tree_of(self, nodes: NDArray[np.integer]) -> NDArray[np.intp]:
+        """The tree that owns each of some nodes."""
+        return np.searchsorted(self.start, nodes, "right") - 1
 
     @property
     def below_root(self) -> NDArray[np.bool_]:

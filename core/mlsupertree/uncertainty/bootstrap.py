@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from mlsupertree.arrays import MIX
 from mlsupertree.splits._characters import hash_clades
 from mlsupertree.splits.concordance import Verdict, Verdicts, verdicts
 from mlsupertree.trees import surgery
@@ -17,7 +18,6 @@ from mlsupertree.trees.tree import NULL, Forest, Tree
 
 # Finds a profile's tree, from a seed and under a constraint.
 Solver = Callable[[Profile, int, Tree | None], Tree]
-_MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
 def population(profile: Profile) -> NDArray[np.intp]:
@@ -26,8 +26,8 @@ def population(profile: Profile) -> NDArray[np.intp]:
     clades, _ = hash_clades(trees.start, trees.parent, trees.taxon)
     keys = np.array(clades, np.uint64)
     for values in trees.support, trees.length:
-        keys = (keys ^ keys >> np.uint64(31)) * _MIX + np.nan_to_num(values).view(np.uint64)
-    keys = (keys ^ keys >> np.uint64(29)) * _MIX
+        keys = (keys ^ keys >> np.uint64(31)) * MIX + np.nan_to_num(values).view(np.uint64)
+    keys = (keys ^ keys >> np.uint64(29)) * MIX
     keys = np.add.reduceat(keys, trees.start[:-1])
     of_study = np.zeros_like(keys)
     np.add.at(of_study, profile.studies, keys)

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from mlsupertree.arrays import MIX
 from mlsupertree.splits._characters import hash_clades
 from mlsupertree.splits.consensus import majority_rule
 from mlsupertree.table import Column, Table
@@ -149,4 +150,4 @@ class _Sides:
 
 def _mixed(hashes: Hashes) -> Hashes:
     """No longer additive."""
-    return (hashes ^ hashes >> np.uint64(31)) * np.uint64(0x9E3779B97F4A7C15)
+    return (hashes ^ hashes >> np.uint64(31)) * MIX

@@ -70,7 +70,7 @@ def find_ties(
     monitor: Monitor,
 ) -> Ties | Tree:
     """The ties of the found tree, or else a better tree that turned up among them."""
-    first = Tree.bare(found.tree.taxa, found.tree.parent, found.tree.taxon)
+    first = found.tree.stripped()
     trees = {first.key: first}
     if len(first.taxa) < 4:
         return Ties(Forest.of([first]), 1, np.ones(first.num_nodes))

@@ -57,7 +57,7 @@ class MatrixLikelihood(WholeTreeObjective):
             monitor=monitor,
             close_fit=False,
         ).tree
-        return Tree.bare(tree.taxa, best.parent, best.taxon)
+        return best.stripped()
 
     def hurry(self) -> None:
         """After a stop, a large matrix gets only a rough fit, and its score says so."""

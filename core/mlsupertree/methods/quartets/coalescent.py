@@ -12,11 +12,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from mlsupertree.arrays import Floats
 from mlsupertree.methods.quartets.counts import branch_tallies
 from mlsupertree.methods.quartets.objective import Quartets
 from mlsupertree.trees.tree import Tree
-
-Floats = NDArray[np.float64]
 
 # The chi-squared law needs more than five genes expected for each resolution.
 FEWEST_FOR_TEST = 15

@@ -6,11 +6,9 @@ votes, and gives most say to the tips whose place is surest.
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
+from mlsupertree.arrays import Floats
 from mlsupertree.trees.tree import NULL, Forest
-
-Floats = NDArray[np.float64]
 
 # The three were set on S100 and on simulated genes and families. Larger ones did a little better
 # under lineage sorting, and worse under transfer and gene flow.
@@ -24,7 +22,7 @@ LEAST_SUPPORT = 0.01  # so that a branch of no length still breaks a tie
 
 def path_costs(trees: Forest) -> Floats:
     """Per branch, the `length` that Genes needs. It bears half the cost of each of its ends."""
-    above = trees.parent + np.repeat(trees.start[:-1], np.diff(trees.start))
+    above = trees.parent + trees.per_node(trees.start[:-1])
     has_branch = trees.parent != NULL
     degree = np.bincount(above[has_branch], minlength=len(above)) + has_branch
     # A polytomy costs as much as a way through its most even resolution.
@@ -46,4 +44,4 @@ def relative_lengths(trees: Forest) -> Floats:
     known = np.isfinite(trees.length)
     sums = np.add.reduceat(np.where(known, trees.length, 0), trees.start[:-1])
     scales = trees.count(known) / np.where((sums > 1e-300) & np.isfinite(sums), sums, np.nan)
-    return np.where(known, trees.length, np.nan) * np.repeat(scales, np.diff(trees.start))
+    return np.where(known, trees.length, np.nan) * trees.per_node(scales)

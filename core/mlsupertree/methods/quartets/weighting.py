@@ -134,7 +134,7 @@ def _support(
     overall = sums[profile.weights > 0].sum() / max(labels[profile.weights > 0].sum(), 1)
     means = np.where(labels, sums / np.maximum(labels, 1), overall) / 2**24
     gaps = np.flatnonzero(trees.is_split & ~labelled)
-    owner = np.searchsorted(trees.start, gaps, "right") - 1
+    owner = trees.tree_of(gaps)
     filled = (unlabelled > SCATTERED * (labels + unlabelled))[owner]
     filled |= _mostly_unlabelled(profile, labelled, gaps)
     filled &= ~(trees.length[gaps] < ABOUT_ZERO)

@@ -30,7 +30,7 @@ def completed_trees(
     (kernel,) = Ruler(metric, inputs, effort).kernels
     for pruned, source in zip(pruned_to(tree, inputs), inputs, strict=True):
         if len(source.tips) < 4:
-            yield Tree.bare(tree.taxa, tree.parent, tree.taxon)
+            yield tree.stripped()
             continue
         stages = kernel.explain(pruned.parent, pruned.taxon, source.parent, source.taxon)
         goals = [_Graph(parent, taxon) for parent, taxon, _, _ in stages[1:]]

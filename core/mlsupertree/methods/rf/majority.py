@@ -51,7 +51,7 @@ def majority_minus(profile: Profile, starts: Forest, monitor: Monitor) -> Majori
     trees, weights = profile.trees.take(np.flatnonzero(weights)), weights[weights > 0]
     if (trees.num_tips == len(trees.taxa)).all():
         found = majority_rule(trees, weights)
-        tree = Tree.bare(found.taxa, found.parent, found.taxon)
+        tree = found.stripped()
         return Majority(tree, math.fsum(profile.weights * rf_distances(tree, profile.trees)), True)
     if len(trees.taxa) <= MAX_TAXA:
         tree, score = _exact(trees, weights)

@@ -14,12 +14,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mlsupertree.methods.quartets.flow.symmetry import Floats, Symmetry, p_values
+from mlsupertree.arrays import Floats, Indices
+from mlsupertree.methods.quartets.flow.symmetry import Symmetry, p_values
 from mlsupertree.trees.spans import first_nodes
 from mlsupertree.trees.sums import clade_sizes
 from mlsupertree.trees.tree import NULL, Tree
-
-Ints = NDArray[np.intp]
 
 # All paths are tested if they are no more than this, which holds up to 57 taxa...
 FEW_PATHS = 1500
@@ -46,7 +45,7 @@ class Reading(NamedTuple):
 
 class Event(NamedTuple):
     reading: Reading
-    branches: Ints  # the nodes below those of its path
+    branches: Indices  # the nodes below those of its path
     p_value: float
     q_value: float
 
@@ -62,7 +61,9 @@ class Scan:
         self.branch_nodes = np.flatnonzero(forked[::2] & forked[1::2])
         ends = 2 * self.branch_nodes[:, None] + np.arange(2)
         counts = _path_counts(self.halves, ends)
-        found: list[tuple[Ints, Floats, Ints]] = [(ends[:0], np.empty(0), np.empty(0, np.intp))]
+        found: list[tuple[Indices, Floats, Indices]] = [
+            (ends[:0], np.empty(0), np.empty(0, np.intp))
+        ]
         while len(ends):
             z, steps = symmetry.of(self._subtrees(ends)).z, len(found)
             found.append((ends, z, np.full(len(z), steps)))
@@ -73,10 +74,10 @@ class Scan:
         # Every path has its part of the error rate, tested or not. The few short ones have more.
         self.penalty = self.steps**2 * np.sum(counts / np.arange(1, len(counts) + 1) ** 2)
 
-    def _subtrees(self, ends: Ints) -> Ints:
+    def _subtrees(self, ends: Indices) -> Indices:
         return self.halves[ends].reshape(-1, 4)
 
-    def _extended(self, ends: Ints) -> Ints:
+    def _extended(self, ends: Indices) -> Indices:
         """The paths that are one branch longer, with neighbours in the tree near each other."""
         longer = np.column_stack([self._subtrees(ends).ravel(), np.repeat(ends[:, ::-1], 2)])
         return np.unique(np.sort(longer[self.halves[longer[:, 0], 0] != NULL]), axis=0)
@@ -104,13 +105,13 @@ class Scan:
         q = np.minimum.accumulate([event.q_value for event in reversed(events)])[::-1]
         return [event._replace(q_value=value) for event, value in zip(events, q, strict=True)]
 
-    def _forks(self, ends: Ints) -> Ints:
+    def _forks(self, ends: Indices) -> Indices:
         return np.where(ends & 1, self.tree.parent[ends >> 1], ends >> 1)
 
-    def _below(self, node: Ints, above: Ints) -> NDArray[np.bool_]:
+    def _below(self, node: Indices, above: Indices) -> NDArray[np.bool_]:
         return (self.first[above] <= node) & (node <= above)
 
-    def _passes(self, forks: Ints, nodes: Ints) -> NDArray[np.bool_]:
+    def _passes(self, forks: Indices, nodes: Indices) -> NDArray[np.bool_]:
         """By path and node, whether the path passes through the node."""
         one, other = (self._below(forks[:, [side]], nodes) for side in range(2))
         top = forks.max(axis=1)
@@ -161,7 +162,7 @@ class Scan:
         )
 
 
-def _halves(tree: Tree) -> Ints:
+def _halves(tree: Tree) -> Indices:
     """The two subtrees into which each forks, or `NULL` at a tip or a polytomy."""
     leaving: list[list[int]] = [[] for _ in range(tree.num_nodes)]
     for node, parent in enumerate(tree.parent[:-1].tolist()):
@@ -175,7 +176,7 @@ def _halves(tree: Tree) -> Ints:
     return halves
 
 
-def _path_counts(halves: Ints, branches: Ints) -> Floats:
+def _path_counts(halves: Indices, branches: Indices) -> Floats:
     """The number of paths of one branch, of two, and so on."""
     arriving: NDArray[Any] = np.zeros(len(halves))
     counts = []

@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 
 from mlsupertree.annotation.annotated import Annotation
 from mlsupertree.annotation.rooting import add_root
+from mlsupertree.arrays import Floats
 from mlsupertree.errors import counted, listed
 from mlsupertree.methods.quartets.flow.events import Event, Scan
-from mlsupertree.methods.quartets.flow.symmetry import Floats, Symmetry, p_values
+from mlsupertree.methods.quartets.flow.symmetry import Symmetry, p_values
 from mlsupertree.table import Table
 from mlsupertree.trees.profile import ABOUT_ZERO
-from mlsupertree.trees.spans import first_nodes
+from mlsupertree.trees.spans import clade_mask, first_nodes
 from mlsupertree.trees.sums import root_sums
 from mlsupertree.trees.tree import ROOT, Tree
 
@@ -110,8 +111,7 @@ def _table(events: list[Event], sides: list[list[list[str]]], attraction: Floats
 
 
 def _tips(tree: Tree, subtree: int) -> NDArray[np.bool_]:
-    node, inside = subtree >> 1, np.zeros(tree.num_nodes, bool)
-    inside[first_nodes(tree.parent)[node] : node + 1] = True
+    inside = clade_mask(tree, subtree >> 1)
     tips: NDArray[np.bool_] = (inside != subtree & 1) & (tree.taxon >= (tree.taxa[0] == ROOT))
     return tips
 

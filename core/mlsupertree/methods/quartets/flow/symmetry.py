@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from mlsupertree.arrays import Floats
 from mlsupertree.methods.quartets._counts import QuartetCounts
 from mlsupertree.methods.quartets._genes import Genes
 from mlsupertree.methods.quartets.counts import Masks, in_sectors
@@ -19,8 +20,6 @@ from mlsupertree.methods.quartets.tagged import tagged_genes
 from mlsupertree.methods.quartets.weighting import Weighting
 from mlsupertree.trees.tree import Tree
 from mlsupertree.uncertainty.normal import normal_tail
-
-Floats = NDArray[np.float64]
 
 # Half a gene is added against each excess. Whole votes then get about the binomial's mid-p value.
 DOUBTING = 0.5

@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from mlsupertree.annotation.lbfgs import Vector
 from mlsupertree.annotation.paths import Paths
 from mlsupertree.annotation.samples import Samples
+from mlsupertree.arrays import weighted_median
 from mlsupertree.methods.quartets.lengths import _vertical as kernel
 from mlsupertree.trees.tree import ROOT
 
@@ -108,8 +109,7 @@ class Draws:
             return 1.0
         order = known[np.argsort(self.rates[known], kind="stable")]
         rates, weights = self.rates[order], (self.weights * np.diff(self.start))[order]
-        mass = np.cumsum(weights)
-        median = rates[np.searchsorted(mass, mass[-1] / 2)]
+        median = weighted_median(rates, weights)
         usual = (rates < OTHER_UNITS * median) & (rates > median / OTHER_UNITS)
         return float((rates * weights)[usual].sum() / weights[usual].sum())
 
