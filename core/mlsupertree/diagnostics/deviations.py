@@ -153,9 +153,9 @@ class Deviations:
         pairs, distance = pairs[:, asked], distance[asked]
         p, usual = self._closeness(np.sort(trees.taxon[pairs], axis=0), self.owner[pairs[0]], rates)
         suspects = np.flatnonzero((p < SUSPECT) & (CLOSE * distance < usual))
-        for index in suspects[np.argsort(-p[suspects])]:
+        for index in suspects[np.argsort(-p[suspects], kind="stable")]:
             misfit = self._misfits(overlay, pairs[:, index])
-            tip, partner = pairs[np.argsort(-misfit), index]
+            tip, partner = pairs[np.argsort(-misfit, kind="stable"), index]
             if misfit.max() > CLEAR * misfit.min():
                 test.p[tip], test.partner[tip] = p[index], partner
                 test.size[tip] = distance[index] / usual[index]

@@ -47,7 +47,7 @@ def strays(tree: Tree, quartets: BranchQuartets, species: NDArray[np.intp], rate
             beside = of_node[(tree.parent == tree.parent[tip]) & (of_node != each)]
             say[index] -= (np.bincount(beside + 1)[1:] > 1).any() / (len(tips) + 1)
         undecided = False
-        for node in breaks[np.argsort(-p[breaks])]:
+        for node in breaks[np.argsort(-p[breaks], kind="stable")]:
             inside = (first[node] <= tips) & (tips <= node)
             lead = round(say[inside].sum() - say[~inside].sum(), 9)
             undecided |= lead == 0
