@@ -2,6 +2,7 @@ import csv
 import json
 import os
 import random
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -100,6 +101,15 @@ def test_bad_destinations_are_refused(tmp_path, monkeypatch, outputs, code):
         check_destinations({f"--{i}": path for i, path in enumerate(outputs)}, ["input"])
     assert refusal.value.code == code
     assert sorted(os.listdir()) == ["input", "link"]
+
+
+def test_names_that_differ_in_case_clash_just_where_the_file_system_ignores_it(tmp_path):
+    outputs = {"--output": tmp_path / "tree.nwk", "--consensus": tmp_path / "Tree.nwk"}
+    (tmp_path / "probe").touch()
+    one_file = (tmp_path / "Probe").exists()
+    with pytest.raises(OutputError, match="would both write") if one_file else nullcontext():
+        check_destinations(outputs)
+    assert os.listdir(tmp_path) == ["probe"]
 
 
 def test_summary_is_strict_json_without_folders(tmp_path):

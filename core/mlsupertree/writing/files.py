@@ -7,7 +7,7 @@ import os
 import stat
 import sys
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from typing import BinaryIO, TextIO
 
 from mlsupertree.errors import OutputError
@@ -60,27 +60,34 @@ def check_destinations(
     """
     read = {_identity(path): path for path in inputs if path != STANDARD_OUTPUT}
     taken: dict[object, str] = {}
-    for option, path in outputs.items():
-        if path != STANDARD_OUTPUT and _is_device(path):
-            continue
-        identity = _standard_output() if path == STANDARD_OUTPUT else _identity(path)
-        if identity in taken:
-            where = "standard output" if path == STANDARD_OUTPUT else os.fspath(path)
-            message = f"{taken[identity]} and {option} would both write to {where}."
-            raise OutputError("output-clash", message)
-        taken[identity] = option
-        if identity in read:
-            message = f"{option} would overwrite the input {os.fspath(read[identity])}."
-            raise OutputError("output-is-input", message)
-        if path != STANDARD_OUTPUT and not is_stream(path):
-            _check_writable(path)
-            if (folder := _identity(os.path.dirname(os.path.abspath(path)))) in read:
-                raise OutputError(
-                    "output-among-inputs",
-                    f"{option} would write into the folder {os.fspath(read[folder])}, where the "
-                    "next run would take it for an input. Write elsewhere, or name the inputs "
-                    "with a pattern such as *.tre.",
-                )
+    with ExitStack() as placeholders:
+        for option, path in outputs.items():
+            if path != STANDARD_OUTPUT and _is_device(path):
+                continue
+            identity = _standard_output() if path == STANDARD_OUTPUT else _identity(path)
+            if identity in taken:
+                where = "standard output" if path == STANDARD_OUTPUT else os.fspath(path)
+                message = f"{taken[identity]} and {option} would both write to {where}."
+                raise OutputError("output-clash", message)
+            if identity in read:
+                message = f"{option} would overwrite the input {os.fspath(read[identity])}."
+                raise OutputError("output-is-input", message)
+            if path != STANDARD_OUTPUT and not is_stream(path):
+                # Only the file system knows whether tree.nwk is Tree.nwk, as it is on a Mac.
+                _reserve(path, placeholders)
+                identity = _identity(path)
+                _check_folder(option, path, read)
+            taken[identity] = option
+
+
+def _check_folder(option: str, path: Destination, read: Mapping[object, Destination]) -> None:
+    if (folder := _identity(os.path.dirname(os.path.abspath(path)))) in read:
+        raise OutputError(
+            "output-among-inputs",
+            f"{option} would write into the folder {os.fspath(read[folder])}, where the next run "
+            "would take it for an input. Write elsewhere, or name the inputs with a pattern such "
+            "as *.tre.",
+        )
 
 
 def _standard_output() -> object:
@@ -93,7 +100,8 @@ def _standard_output() -> object:
     return STANDARD_OUTPUT
 
 
-def _check_writable(path: Destination) -> None:
+def _reserve(path: Destination, placeholders: ExitStack) -> None:
+    """Opens the file to see that it can be written. A new one lasts as long as the stack."""
     target = os.path.realpath(path)
     if not os.fspath(path):
         raise _unwritable(path, "the name is empty")
@@ -106,7 +114,7 @@ def _check_writable(path: Destination) -> None:
             open(target, "ab").close()
         else:
             open(target, "xb").close()
-            os.unlink(target)
+            placeholders.callback(os.unlink, target)
     except OSError as error:
         raise _unwritable(path, error.strerror or str(error)) from error
 
