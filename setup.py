@@ -68,11 +68,12 @@ directives = {
     "infer_types": True,
     "language_level": 3,
 }
-setup(
-    packages=packages,
-    cmdclass={"build_ext": BuildKernels},
-    ext_modules=cythonize(
-        kernels, include_path=["core"], build_dir=folder, compiler_directives=directives
-    ),
-    options={"build": {"build_base": folder}, "build_ext": {"parallel": os.cpu_count()}},
-)
+if __name__ == "__main__":
+    setup(
+        packages=packages,
+        cmdclass={"build_ext": BuildKernels},
+        ext_modules=cythonize(
+            kernels, include_path=["core"], build_dir=folder, compiler_directives=directives
+        ),
+        options={"build": {"build_base": folder}, "build_ext": {"parallel": os.cpu_count()}},
+    )
