@@ -9,25 +9,24 @@ from __future__ import annotations
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import NDArray
 
 from mlsupertree.annotation import _lengths as kernel
+from mlsupertree.arrays import Floats
 
-Vector = NDArray[np.float64]
 # The value, its gradient, and a function that estimates the inverse of each second derivative.
-Evaluation = tuple[float, Vector, Callable[[], Vector]]
+Evaluation = tuple[float, Floats, Callable[[], Floats]]
 
 _MEMORY = 8  # steps that shape the next
 _WINDOW = 6  # steps over which progress is judged
 
 
 def minimise(
-    evaluate: Callable[[Vector], Evaluation],
-    point: Vector,
+    evaluate: Callable[[Floats], Evaluation],
+    point: Floats,
     most_steps: int,
     stalled: float,
     goal: float,
-) -> tuple[Vector, float]:
+) -> tuple[Floats, float]:
     """L-BFGS with a diagonal preconditioner and a backtracking line search.
 
     It ends below `goal`, or when the last few steps gained less than the share `stalled`.

@@ -16,9 +16,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mlsupertree.annotation import _lengths as kernel
-from mlsupertree.annotation.lbfgs import Evaluation, Vector, minimise
+from mlsupertree.annotation.lbfgs import Evaluation, minimise
 from mlsupertree.annotation.measurements import measurements
-from mlsupertree.arrays import significant, weighted_median
+from mlsupertree.arrays import Floats, significant, weighted_median
 from mlsupertree.trees.tree import NULL, ROOT, Forest, Tree
 
 _EXACT = 1e-17  # a mean squared error that is only rounding
@@ -30,12 +30,12 @@ _DIGITS = 7  # Later digits are the optimiser's noise.
 class FittedLengths:
     """Lengths are in the units of the source tree with the median rate."""
 
-    length: Vector  # per node
-    rates: Vector  # per source tree; `nan` if it took no part
+    length: Floats  # per node
+    rates: Floats  # per source tree; `nan` if it took no part
     guessed: NDArray[np.bool_]  # branches that no source tree measures
 
 
-def fit_lengths(tree: Tree, inputs: Forest, weights: Vector) -> FittedLengths | None:
+def fit_lengths(tree: Tree, inputs: Forest, weights: Floats) -> FittedLengths | None:
     """Fits a canonical tree to canonical, single-copy source trees, unless none has lengths.
 
     An unmeasured interior branch gets 0, and an unmeasured tip the median length of the others.
@@ -53,7 +53,7 @@ def fit_lengths(tree: Tree, inputs: Forest, weights: Vector) -> FittedLengths | 
 
 
 def finished(
-    tree: Tree, length: Vector, measured: NDArray[np.bool_], rates: Vector
+    tree: Tree, length: Floats, measured: NDArray[np.bool_], rates: Floats
 ) -> FittedLengths:
     """An unmeasured interior branch gets 0, and an unmeasured tip the median of the others."""
     length = _rounded(length * measured)
@@ -68,7 +68,7 @@ def finished(
     return FittedLengths(length, rates, guessed)
 
 
-def _solve(problem: _Problem) -> Vector:
+def _solve(problem: _Problem) -> Floats:
     """The square roots of the lengths."""
     steps = max(int(_WORK // (len(problem.path) + 40 * problem.tree.num_nodes)), _FEWEST_STEPS)
     guess = np.sqrt(problem.first_guess())
@@ -84,7 +84,7 @@ def _solve(problem: _Problem) -> Vector:
     return roots
 
 
-def _rounded(lengths: Vector) -> Vector:
+def _rounded(lengths: Floats) -> Floats:
     lengths = np.where(lengths < lengths.max() * 1e-12, 0, lengths)
     return significant(lengths, _DIGITS)
 
@@ -92,7 +92,7 @@ def _rounded(lengths: Vector) -> Vector:
 class _Problem:
     """The source trees' measurements ("entries"), each of one of the distinct `paths`."""
 
-    def __init__(self, tree: Tree, inputs: Forest, weights: Vector) -> None:
+    def __init__(self, tree: Tree, inputs: Forest, weights: Floats) -> None:
         self.tree = tree
         found = measurements(tree, inputs, weights)
         self.paths, self.path, self.all_displayed = found.paths, found.path, found.all_displayed
@@ -125,18 +125,18 @@ class _Problem:
         self.shares = np.bincount(self.path, shares, len(self.paths))
         self.measured = self.paths.covered(np.bincount(self.path, None, len(self.paths)) > 0)
 
-    def path_lengths(self, length: Vector) -> Vector:
+    def path_lengths(self, length: Floats) -> Floats:
         return np.maximum(self.paths.along(length), 1e-30 * length.max())
 
-    def path_sums(self, per_input: Vector) -> Vector:
+    def path_sums(self, per_input: Floats) -> Floats:
         sums = np.zeros(len(self.paths))
         kernel.scatter(self.start, self.path, per_input, sums)
         return sums
 
-    def input_sums(self, per_path: Vector) -> Vector:
+    def input_sums(self, per_path: Floats) -> Floats:
         return np.add.reduceat(per_path[self.path], self.start[:-1])
 
-    def first_guess(self) -> Vector:
+    def first_guess(self) -> Floats:
         """Shares each entry among its path's branches, taking the sources' units to be the same."""
         length = self.measured.astype(np.float64)
         # A root of 0 could not move.
@@ -149,7 +149,7 @@ class _Problem:
             totals = self.input_sums(self.path_lengths(length))
         return length
 
-    def evaluate(self, roots: Vector) -> Evaluation:
+    def evaluate(self, roots: Floats) -> Evaluation:
         """The error for these square roots of lengths, its gradient, and its inverse curvature.
 
         The error is inflated by how much the rates differ. That holds a weakly linked source near
@@ -168,7 +168,7 @@ class _Problem:
         slope -= self.path_sums(4 * error * self.share * log_rates / (spread * sums))
         return error * inflation, self.paths.through(slope) * roots, partial(self._scale, sums)
 
-    def deviance(self, roots: Vector) -> Evaluation:
+    def deviance(self, roots: Floats) -> Evaluation:
         """As `evaluate`, for half the divergence of the fitted shares from the sources' own."""
         lengths = self.path_lengths(roots**2)
         sums = self.input_sums(lengths)
@@ -179,6 +179,6 @@ class _Problem:
         value = kernel.dot(self.weight, terms) / 2
         return value, self.paths.through(slope) * roots, partial(self._scale, sums)
 
-    def _scale(self, sums: Vector) -> Vector:
+    def _scale(self, sums: Floats) -> Floats:
         stiffness = self.paths.through(self.path_sums(2 * self.weight / sums) / self.paths.hops)
         return self.measured / np.maximum(stiffness, 1e-12 * stiffness.max())

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mlsupertree.annotation.lbfgs import Vector
 from mlsupertree.annotation.paths import Paths
 from mlsupertree.annotation.samples import draw_samples, fingerprints, num_draws, shuffled
+from mlsupertree.arrays import Floats
 from mlsupertree.splits.distances import split_comparison
 from mlsupertree.trees.sums import root_sums
 from mlsupertree.trees.tree import NULL, ROOT, Forest, Tree
@@ -23,12 +23,12 @@ class Measurements(NamedTuple):
 
     paths: Paths
     path: NDArray[np.int32]
-    length: Vector
+    length: Floats
     counts: NDArray[np.int64]
     all_displayed: bool  # The supertree displays every source tree.
 
 
-def measurements(tree: Tree, inputs: Forest, weights: Vector) -> Measurements:
+def measurements(tree: Tree, inputs: Forest, weights: Floats) -> Measurements:
     """Each source branch that a canonical tree displays is one, and so are some quartets."""
     traced = np.full((3, len(inputs.parent)), NULL, np.int32)
     split_comparison(tree, inputs).trace(traced)
@@ -53,7 +53,7 @@ def measurements(tree: Tree, inputs: Forest, weights: Vector) -> Measurements:
 
 
 def _with_quartets(
-    inputs: Forest, weights: Vector, whole: Measurements, thin: NDArray[np.bool_]
+    inputs: Forest, weights: Floats, whole: Measurements, thin: NDArray[np.bool_]
 ) -> Measurements:
     """Adds what source trees say of the `thin` branches where they do not display them.
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mlsupertree.annotation import _lengths as kernel
-from mlsupertree.annotation.lbfgs import Vector
+from mlsupertree.arrays import Floats
 from mlsupertree.trees.sums import root_sums, subtree_sums
 from mlsupertree.trees.tree import Tree
 
@@ -39,11 +39,11 @@ class Paths:
         return len(self.nodes)
 
     @cached_property
-    def hops(self) -> Vector:
+    def hops(self) -> Floats:
         """The number of branches on each path."""
         return self.along(np.ones(self.tree.num_nodes))
 
-    def along(self, per_node: Vector) -> Vector:
+    def along(self, per_node: Floats) -> Floats:
         """Per path, the sum of its branches' values."""
         sums = np.empty(len(self))
         single = len(per_node) - 1
@@ -51,7 +51,7 @@ class Paths:
         kernel.measure_paths(self.nodes[single:], root_sums(self.tree, per_node), sums[single:])
         return sums
 
-    def through(self, per_path: Vector) -> Vector:
+    def through(self, per_path: Floats) -> Floats:
         """Per node, the sum of the values of the paths that take the branch above it."""
         marks = np.zeros(self.tree.num_nodes)
         single = len(marks) - 1
@@ -65,7 +65,7 @@ class Paths:
         """Marks the nodes whose branches are on some chosen path."""
         return self.through(chosen.astype(np.float64)) > 0
 
-    def least_squares(self, observed: Vector, weight: Vector, guess: Vector) -> Vector:
+    def least_squares(self, observed: Floats, weight: Floats, guess: Floats) -> Floats:
         """The branch lengths, of either sign, whose paths best fit `observed`.
 
         By conjugate gradients, which leave as guessed whatever the paths cannot tell apart.

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mlsupertree.arrays import Floats
 from mlsupertree.dating import _ages as kernel
-from mlsupertree.dating.order import FREE, Vector, log_steps, ordered, spread
+from mlsupertree.dating.order import FREE, log_steps, ordered, spread
 from mlsupertree.errors import InputError
 from mlsupertree.trees._traversal import Ancestry
 from mlsupertree.trees.spans import first_nodes
@@ -69,7 +70,7 @@ class Bounds:
                 f"most {young.most:g}. In this tree the first is the same node, or lies within it.",
             )
 
-    def applied(self, age: Vector, rng: np.random.RandomState | None = None) -> Vector:
+    def applied(self, age: Floats, rng: np.random.RandomState | None = None) -> Floats:
         """Stretches ages that are in order until all bounds hold; with `rng`, for a draw.
 
         A node that breaks a bound is pinned to it. The stretch changes smoothly between the pins,
@@ -117,7 +118,7 @@ class Bounds:
             pins = np.minimum(pins, kernel.youngest_above(tree.parent, pins))
 
 
-def _scale(age: Vector, least: Vector, most: Vector, rng: np.random.RandomState | None) -> float:
+def _scale(age: Floats, least: Floats, most: Floats, rng: np.random.RandomState | None) -> float:
     """Among the factors that meet all bounds or, if there is none, between those that fail."""
     low, high = (least / age).max(), (most / age).min()
     return float(low + (0.5 if rng is None else rng.random_sample()) * (high - low))

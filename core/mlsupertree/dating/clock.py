@@ -8,8 +8,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from mlsupertree.arrays import Floats
 from mlsupertree.dating import _ages as kernel
-from mlsupertree.dating.order import Vector
 from mlsupertree.trees.sums import root_sums
 from mlsupertree.trees.tree import NULL, Tree
 
@@ -28,7 +28,7 @@ class RelaxedClock:
         imbalance = np.log((self.height + self.length) / self.height[tree.parent])[:-1]
         self.error = np.sqrt(_ERROR_PER_IMBALANCE * np.mean(imbalance.clip(-1, 1) ** 2))
 
-    def ages(self, rng: np.random.RandomState | None = None) -> Vector:
+    def ages(self, rng: np.random.RandomState | None = None) -> Floats:
         """With `rng`, a draw in which each branch has had a rate of its own."""
         length, inner = self.length, self.tree.taxon == NULL
         if rng is not None:

@@ -20,8 +20,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mlsupertree.arrays import Floats
 from mlsupertree.dating import _ages as kernel
-from mlsupertree.dating.order import FREE, Vector, log_steps, totals
+from mlsupertree.dating.order import FREE, log_steps, totals
 from mlsupertree.dating.readings import Readings
 from mlsupertree.dating.units import Units
 from mlsupertree.trees._traversal import sum_downwards
@@ -48,14 +49,14 @@ class Errors:
     """Variances of logarithms. Drift is for a fall in log age of 1. It and noise are by source."""
 
     scale: float
-    drift: Vector
-    noise: Vector
+    drift: Floats
+    noise: Floats
 
 
 class _Fit(NamedTuple):
-    log_age: Vector  # by node
-    shift: Vector  # by reading: scale and drift together
-    noise: Vector
+    log_age: Floats  # by node
+    shift: Floats  # by reading: scale and drift together
+    noise: Floats
 
 
 class Consensus:
@@ -69,7 +70,7 @@ class Consensus:
         self,
         readings: Readings,
         units: Units,
-        weight: Vector,
+        weight: Floats,
         num_nodes: int,
         errors: Errors | None = None,
     ) -> None:
@@ -98,7 +99,7 @@ class Consensus:
         count = self._by_source(np.ones(len(source)))
         self.scale = self._by_source(fit.shift) / np.where(count > 0, count, np.nan)
 
-    def _by_source(self, values: Vector) -> Vector:
+    def _by_source(self, values: Floats) -> Floats:
         return totals(self.readings.source, values, len(self.weight))
 
     def _weigh(self) -> None:
@@ -110,10 +111,10 @@ class Consensus:
         self.say = self.weight[source] / self.noise
         self.total = np.maximum(np.bincount(self.readings.node, self.say, self.num_nodes), 1e-300)
 
-    def _means(self, values: Vector) -> Vector:
+    def _means(self, values: Floats) -> Floats:
         return np.bincount(self.readings.node, self.say * values, self.num_nodes) / self.total
 
-    def _solve(self, logs: Vector) -> _Fit:
+    def _solve(self, logs: Floats) -> _Fit:
         """By conjugate gradients on the shifts.
 
         The preconditioner solves each source exactly, as if the others were right.
@@ -137,30 +138,30 @@ class Consensus:
         log_age = self._means(logs - shift)
         return _Fit(log_age, shift, logs - shift - log_age[node])
 
-    def _simulated(self, rng: np.random.RandomState) -> tuple[Vector, Vector]:
+    def _simulated(self, rng: np.random.RandomState) -> tuple[Floats, Floats]:
         """Shifts and noise, as the model has them."""
         steps, noise = rng.standard_normal((2, len(self.noise))) * np.sqrt([self.steps, self.noise])
         return self._walked(steps * (self.calibrated | ~self.top)), noise
 
-    def _walked(self, steps: Vector) -> Vector:
+    def _walked(self, steps: Floats) -> Floats:
         sums = np.append(steps, 0)
         sum_downwards(under_one_root(self.readings.parent), sums)
         return sums[:-1]
 
-    def _squares(self, fit: _Fit) -> Vector:
+    def _squares(self, fit: _Fit) -> Floats:
         """By source, the squared residuals over their variances: of scale, drift and noise."""
         steps = (fit.shift - np.append(fit.shift, 0)[self.readings.parent]) ** 2 / self.steps
         kinds = steps * self.calibrated, steps * ~self.top, fit.noise**2 / self.noise
         return np.array([self._by_source(kind) for kind in kinds])
 
-    def _freedom(self) -> Vector:
+    def _freedom(self) -> Floats:
         """What `_squares` would be if the variances were right. The seed is fixed, to converge."""
         rng = np.random.RandomState(0)
         count = min(_SIMULATED_READINGS // len(self.noise) + 1, _MOST_SIMULATIONS)
         fits = (self._solve(np.add(*self._simulated(rng))) for _ in range(count))
         return np.mean([self._squares(fit) for fit in fits], axis=0)
 
-    def _learn(self, squares: Vector, freedom: Vector) -> None:
+    def _learn(self, squares: Floats, freedom: Floats) -> None:
         """Each variance is its residuals' sum of squares over their degrees of freedom."""
         old = self.errors
         squares = squares * np.array([np.full_like(old.drift, old.scale), old.drift, old.noise])
@@ -176,7 +177,7 @@ class Consensus:
         self.misfit = (_TAILS + squares + own) / (_TAILS + 1)
         self.scale_misfit = (_TAILS + fit.shift**2 / self.errors.scale) / _TAILS
 
-    def shared_error(self, rng: np.random.RandomState) -> Vector:
+    def shared_error(self, rng: np.random.RandomState) -> Floats:
         """By node, a draw of the error in `log_age` that comes from the scales and the drift."""
         shift, noise = self._simulated(rng)
         return _WIDER * (self._solve(shift + noise).log_age - self._means(noise))

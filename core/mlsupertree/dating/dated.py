@@ -13,8 +13,8 @@ from mlsupertree.annotation.branches import interior_branches
 from mlsupertree.annotation.lengths import fit_lengths
 from mlsupertree.annotation.rooting import RootPlace
 from mlsupertree.annotation.same_root import place_like
-from mlsupertree.arrays import significant
-from mlsupertree.dating.order import Vector, with_ages
+from mlsupertree.arrays import Floats, significant
+from mlsupertree.dating.order import with_ages
 from mlsupertree.dating.root import rooted_on
 from mlsupertree.dating.timescale import Evidence, Timescale
 from mlsupertree.jobs import job_seed
@@ -38,7 +38,7 @@ class Dating:
     root: RootPlace | None  # on `topology`, unless that has the `ROOT` tip
     evidence: Evidence  # with what was learned on `tree`
     source_names: tuple[str, ...]
-    age: Vector
+    age: Floats
     seed: int
     relative: bool  # whether the root's age is just 1
 

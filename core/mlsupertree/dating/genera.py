@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mlsupertree.arrays import Floats, Mask
 from mlsupertree.dating import _ages as kernel
-from mlsupertree.dating.order import Marks, Vector
 from mlsupertree.reading.names import name_key
 from mlsupertree.trees.spans import tip_spans
 from mlsupertree.trees.surgery import as_forest
@@ -27,13 +27,13 @@ _MOST_NODES, _POINTS = 400, (np.arange(12)[:, None] + 0.5) / 12
 class Ramp(NamedTuple):
     """A quantile's weight rises from `start` to `end` for a `STEM`, and falls for a `CROWN`."""
 
-    side: Vector  # by node; 0 for the rest
+    side: Floats  # by node; 0 for the rest
     start: float = 0.0
     end: float = 1.0
     stray: float = _STRAY
 
     @classmethod
-    def fitted(cls, tree: Tree, known: Marks, draws: list[Vector]) -> Ramp:
+    def fitted(cls, tree: Tree, known: Mask, draws: list[Floats]) -> Ramp:
         """By where the `known` nodes lie between their neighbours, in some draws of the quantiles.
 
         It is the mean of all ramps by their likelihood, and as strong as it is probable.
@@ -55,7 +55,7 @@ class Ramp(NamedTuple):
         return cls(side * chance * (chance > _LEAST_CHANCE), *ends)
 
 
-def _sides(tree: Tree) -> Vector:
+def _sides(tree: Tree) -> Floats:
     """A genus is a clade whose names have one first word."""
     words = np.array([name_key(tree.taxa[taxon]).partition("_")[0] for taxon in tree.tips.tolist()])
     changes = np.append(0, np.cumsum(words[1:] != words[:-1]))

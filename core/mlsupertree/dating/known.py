@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from mlsupertree.arrays import Floats
 from mlsupertree.dating import _ages as kernel
-from mlsupertree.dating.order import Vector, in_order, ordered
+from mlsupertree.dating.order import in_order, ordered
 from mlsupertree.trees.sums import subtree_sums
 from mlsupertree.trees.tree import NULL, Tree
 
@@ -24,9 +25,9 @@ class Known:
     def __init__(
         self,
         tree: Tree,
-        target: Vector,
-        precision: Vector,
-        count: Vector,
+        target: Floats,
+        precision: Floats,
+        count: Floats,
         rng: np.random.RandomState,
     ) -> None:
         self.tree, self.target, self.rng = tree, target, rng
@@ -48,20 +49,20 @@ class Known:
         self.floor = np.log(np.maximum(fossils, least))
         self._walk(_BURN_IN)
 
-    def _walk(self, sweeps: int) -> Vector:
+    def _walk(self, sweeps: int) -> Floats:
         model = self.parent, self.aims, self.errors, self.count, self.floor
         return kernel.walk_known(*model, self.logs, sweeps, self.rng.randint(2**31))
 
-    def _ages(self, logs: Vector, guide: Vector) -> Vector:
+    def _ages(self, logs: Floats, guide: Floats) -> Floats:
         age = self.target.copy()
         age[self.nodes] = np.exp(logs)
         return ordered(self.tree, age, guide)
 
-    def draw(self, guide: Vector, sweeps: int) -> Vector:
+    def draw(self, guide: Floats, sweeps: int) -> Floats:
         self._walk(sweeps)
         return self._ages(self.logs, guide)
 
-    def estimate(self, sweeps: int) -> Vector:
+    def estimate(self, sweeps: int) -> Floats:
         """A node keeps its target unless that is out of order with another's."""
         means = self._ages(self._walk(sweeps), self.start)
         kept = in_order(self.tree, self.target) | np.isnan(self.target)

@@ -8,29 +8,27 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from mlsupertree.arrays import Floats, Mask
 from mlsupertree.dating import _ages as kernel
 from mlsupertree.trees.tree import NULL, Tree
-
-Vector = NDArray[np.float64]
-Marks = NDArray[np.bool_]
 
 FREE = 1e4  # the variance of a log scale that could be anything
 _DIGITS = 9  # of the root's age. Newick has 12, so the written lengths add up exactly.
 _MARGIN = 1e-4  # of the room that a node has, so that no branch vanishes
 
 
-def totals(group: NDArray[np.integer], values: Vector, num_groups: int = 0) -> Vector:
+def totals(group: NDArray[np.integer], values: Floats, num_groups: int = 0) -> Floats:
     """The sum of each group's values."""
     return np.bincount(group, values, num_groups).astype(np.float64)
 
 
-def in_order(tree: Tree, age: Vector) -> Marks:
+def in_order(tree: Tree, age: Floats) -> Mask:
     """Marks the ages that are above all those of descendants, and below those of ancestors."""
     low, high = kernel.oldest_below(tree.parent, age), kernel.youngest_above(tree.parent, age)
     return (low < age) & (age < high)
 
 
-def ordered(tree: Tree, wanted: Vector, guide: Vector, firm: Marks | None = None) -> Vector:
+def ordered(tree: Tree, wanted: Floats, guide: Floats, firm: Mask | None = None) -> Floats:
     """Keeps each `wanted` age that is in order with all the others, and those of the tips.
 
     The other nodes are spaced between these as they are in `guide`, whose ages are in order. The
@@ -50,18 +48,18 @@ def ordered(tree: Tree, wanted: Vector, guide: Vector, firm: Marks | None = None
     return age
 
 
-def log_steps(parent: NDArray[np.int32], age: Vector) -> Vector:
+def log_steps(parent: NDArray[np.int32], age: Floats) -> Floats:
     """The log of each parent's age over its child's. Errors in time build up in proportion."""
     logs = np.log(np.maximum(age, 1e-300))
     return np.clip(logs[parent] - logs, 1e-5, 3)
 
 
-def spread(parent: NDArray[np.int32], variance: Vector, precision: Vector, seen: Vector) -> Vector:
+def spread(parent: NDArray[np.int32], variance: Floats, precision: Floats, seen: Floats) -> Floats:
     """Carries values that are `seen` at some nodes to all, as a random walk down the tree would."""
     return kernel.smooth(parent, variance, precision, precision * seen)
 
 
-def with_ages(tree: Tree, age: Vector) -> Tree:
+def with_ages(tree: Tree, age: Floats) -> Tree:
     """With the node column `age`, and lengths in time."""
     age = np.round(age, _DIGITS - 1 - math.floor(math.log10(age[-1])))
     length = np.round(age[tree.parent] - age, _DIGITS - math.floor(math.log10(age[-1])))

@@ -12,9 +12,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mlsupertree.arrays import Floats, Mask
 from mlsupertree.dating import _ages as kernel
 from mlsupertree.dating.genera import Ramp
-from mlsupertree.dating.order import Marks, Vector, ordered, totals
+from mlsupertree.dating.order import ordered, totals
 from mlsupertree.trees.sums import root_sums, subtree_sums
 from mlsupertree.trees.tree import NULL, Tree
 
@@ -30,15 +31,15 @@ class BirthDeath(NamedTuple):
     rate: float  # speciation less extinction
     odds: float  # `rate` over the rate of speciation times the share of species sampled
 
-    def quantile(self, age: Vector) -> Vector:
+    def quantile(self, age: Floats) -> Floats:
         grown = np.expm1(np.minimum(self.rate * age, 30))
         return grown / (grown + self.odds)
 
-    def age(self, quantile: Vector) -> Vector:
+    def age(self, quantile: Floats) -> Floats:
         return np.log1p(self.odds * quantile / (1 - quantile)) / self.rate
 
     @classmethod
-    def fitted(cls, ages: Vector) -> BirthDeath:
+    def fitted(cls, ages: Floats) -> BirthDeath:
         """The posterior mean on a grid, for a tree's interior ages or several draws of them."""
         count = min(ages.size, _AGES_FITTED)
         some = np.sort(ages, None)[((np.arange(count) + 0.5) * ages.size / count).astype(int)]
@@ -61,8 +62,8 @@ class Unknown:
     def __init__(
         self,
         tree: Tree,
-        known: Marks,
-        age: Vector,
+        known: Mask,
+        age: Floats,
         rng: np.random.RandomState,
         prior: BirthDeath | None = None,
     ) -> None:
@@ -79,7 +80,7 @@ class Unknown:
             self.prior = prior or BirthDeath.fitted(np.array(draws)[:, inner])
             self._arrange(age, Ramp.fitted(tree, known, [*map(self.prior.quantile, draws)]))
 
-    def _arrange(self, age: Vector, ramp: Ramp) -> None:
+    def _arrange(self, age: Floats, ramp: Ramp) -> None:
         tree, self.ramp = self.tree, ramp
         bound = (self.fixed & (age > 0)) | (ramp.side != 0)
         self.free = ~self.fixed & (subtree_sums(tree, bound) == 0)
@@ -87,7 +88,7 @@ class Unknown:
         self.moving = np.flatnonzero(~self.fixed & ~self.free).astype(np.int32)
         self.power = totals(tree.parent[self.free], self.forks[self.free], tree.num_nodes)
 
-    def _walk(self, age: Vector, sweeps: int) -> tuple[Vector, Vector]:
+    def _walk(self, age: Floats, sweeps: int) -> tuple[Floats, Floats]:
         """The last quantiles, and centres that are nearer their medians than the means are."""
         parent, quantile = self.tree.parent, self.prior.quantile(age)
         floor = kernel.oldest_below(parent, np.where(self.fixed, quantile, 0))
@@ -97,18 +98,18 @@ class Unknown:
         centre = (mean + np.sqrt(2 - mean**2)) ** 2 / 4
         return quantile, np.where(self.fixed, quantile, centre.clip(max=1 - 1e-15))
 
-    def _ages(self, age: Vector, quantile: Vector, fall: Vector) -> Vector:
+    def _ages(self, age: Floats, quantile: Floats, fall: Floats) -> Floats:
         """A free node's log quantile is that of its nearest other ancestor, plus its `fall`."""
         above = kernel.youngest_above(self.tree.parent, np.where(self.free, np.nan, quantile))
         quantile = np.where(self.free, above * np.exp(fall), quantile)
         return ordered(self.tree, np.where(self.fixed, age, self.prior.age(quantile)), age)
 
-    def draw(self, age: Vector, sweeps: int) -> Vector:
+    def draw(self, age: Floats, sweeps: int) -> Floats:
         """The oldest of k uniform values is a uniform value to the power of 1 / k."""
         steps = -self.rng.standard_exponential(len(age)) * self.free / np.maximum(self.forks, 1)
         return self._ages(age, self._walk(age, sweeps)[0], root_sums(self.tree, steps))
 
-    def centre(self, age: Vector) -> Vector:
+    def centre(self, age: Floats) -> Floats:
         """Near each node's median: the mean of the steps above it, and the median of its own."""
         steps = self.free / np.maximum(self.forks, 1)
         fall = (1 + _MEDIAN) * steps - root_sums(self.tree, steps)

@@ -11,8 +11,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from mlsupertree.arrays import Indices
-from mlsupertree.dating.order import Marks, Vector, totals
+from mlsupertree.arrays import Floats, Indices, Mask
+from mlsupertree.dating.order import totals
 from mlsupertree.trees import surgery
 from mlsupertree.trees._traversal import Ancestry
 from mlsupertree.trees.profile import Profile
@@ -91,7 +91,7 @@ class Clocks:
         index = index[order][np.cumsum(sizes[order]) - sizes[order] < _MOST_PHYLOGRAM_NODES]
         return cls(profile, index) if len(index) else None
 
-    def parting(self, a: Indices, b: Indices) -> Vector:
+    def parting(self, a: Indices, b: Indices) -> Floats:
         """The age at which pairs of tips part. In a phylogram, it is half their distance."""
         ancestry = Ancestry(under_one_root(self.trees.parent, self.trees.start))
         fork = ancestry.common_ancestors(a.astype(np.int32).ravel(), b.astype(np.int32).ravel())
@@ -139,10 +139,10 @@ class Clocks:
         silent = (again & (near[0] < near[1])) | (self.unaged[twin[begin[kept]]] & (age < unit))
         return Readings(source, node[forks].astype(np.intp), parent, mean, doubt).only(~silent)
 
-    def _keys(self, tree: Indices, age: Vector) -> Vector:
+    def _keys(self, tree: Indices, age: Floats) -> Floats:
         return age / (3 * self.height[self.source[tree]] + 1e-300) + tree
 
-    def tip_ages(self, scale: Vector) -> Vector:
+    def tip_ages(self, scale: Floats) -> Floats:
         """By taxon: the mean age, if at least half the weight has it extinct, and else 0."""
         tips = np.flatnonzero(self.trees.taxon != NULL)
         taxon, owner, size = self.trees.taxon[tips], owners(self.trees)[tips], len(self.trees.taxa)
@@ -153,7 +153,7 @@ class Clocks:
         return np.where(2 * votes >= np.bincount(taxon, weight, size), mean, 0)
 
 
-def is_dated(profile: Profile) -> Marks:
+def is_dated(profile: Profile) -> Mask:
     """Marks the source trees that have ages and a weight."""
     age = profile.trees.node_columns.get("age")
     if age is None:
@@ -169,10 +169,10 @@ class Readings:
     source: Indices
     node: Indices
     parent: NDArray[np.int32]
-    age: Vector
-    doubt: Vector  # the variance of the log age from rounding, and from pairs that disagree
+    age: Floats
+    doubt: Floats  # the variance of the log age from rounding, and from pairs that disagree
 
-    def only(self, kept: Marks) -> Readings:
+    def only(self, kept: Mask) -> Readings:
         parent = self.parent.copy()
         while (lost := (parent != NULL) & ~kept[parent]).any():
             parent[lost] = parent[parent[lost]]

@@ -10,8 +10,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from mlsupertree.arrays import Floats
 from mlsupertree.dating.known import Known
-from mlsupertree.dating.order import Vector, totals
+from mlsupertree.dating.order import totals
 from mlsupertree.dating.readings import Readings
 from mlsupertree.dating.units import medians
 from mlsupertree.trees.tree import NULL, Tree
@@ -21,7 +22,7 @@ _SHRINKAGE = 2  # So many shared nodes earn a source half of its offset from the
 _ROUNDS, _SWEEPS = 2, 20
 
 
-def screened(readings: Readings, factor: Vector, tree: Tree) -> Readings:
+def screened(readings: Readings, factor: Floats, tree: Tree) -> Readings:
     """With more `doubt` on each reading that is far from what the others allow."""
     source, node, size = readings.source, readings.node, tree.num_nodes
     logs, count = np.log(readings.age * factor[source]), np.bincount(node, minlength=size)
@@ -47,6 +48,6 @@ def screened(readings: Readings, factor: Vector, tree: Tree) -> Readings:
     return replace(readings, doubt=readings.doubt + doubt)
 
 
-def _doubt(gaps: Vector) -> Vector:
+def _doubt(gaps: Floats) -> Floats:
     """A variance: the square of a gap that is far, and next to nothing for the usual ones."""
     return gaps**2 * gaps**6 / (gaps**6 + _FAR**6)

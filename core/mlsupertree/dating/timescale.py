@@ -7,12 +7,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from mlsupertree.arrays import Floats, Mask
 from mlsupertree.dating import _ages as kernel
 from mlsupertree.dating.calibrations import Bounds, Calibration
 from mlsupertree.dating.clock import RelaxedClock
 from mlsupertree.dating.consensus import Consensus, Errors
 from mlsupertree.dating.known import Known
-from mlsupertree.dating.order import FREE, Marks, Vector, log_steps, ordered, spread
+from mlsupertree.dating.order import FREE, log_steps, ordered, spread
 from mlsupertree.dating.prior import BirthDeath, Unknown
 from mlsupertree.dating.readings import Clocks, Readings
 from mlsupertree.dating.screening import screened
@@ -55,14 +56,14 @@ class Timescale:
         self.consensus: Consensus | None = None
         self.clock: RelaxedClock | None = None
         lenders = [] if evidence.dated is None else self._read(evidence.dated)
-        self.is_read: Marks = self.precision > 0
+        self.is_read: Mask = self.precision > 0
         if evidence.dated is None and (tree.length[:-1] > 0).any():
             self._keep_time()
         self._fill()
         if lenders and np.isnan(self.target).any():
             self._borrow(lenders, self.unknown.centre(self.start))
             self._fill()
-        self.is_lent: Marks = (self.precision > 0) & ~self.is_read
+        self.is_lent: Mask = (self.precision > 0) & ~self.is_read
         self.evidence = replace(self.evidence, prior=self.unknown.prior)
         units = self.evidence.units
         self.bounds = Bounds(tree, evidence.calibrations, units is not None and units.absolute)
@@ -100,7 +101,7 @@ class Timescale:
         self.target = np.where(measured, self.clock.ages(), self.target)
         self.precision = measured * _SURE
 
-    def _borrow(self, lenders: list[Readings], guess: Vector) -> None:
+    def _borrow(self, lenders: list[Readings], guess: Floats) -> None:
         """Targets for undated nodes, from trees that are stretched to fit the dated ones."""
         total, say, size = np.zeros(len(guess)), np.zeros(len(guess)), len(guess)
         for readings in lenders:
@@ -127,14 +128,14 @@ class Timescale:
         # The trees share their lineages' rates, so that more of them help only so far.
         self.precision[lent] = np.minimum(say[lent], _LENT_DRIFT**-2)
 
-    def estimate(self) -> Vector:
+    def estimate(self) -> Floats:
         """The ages that the tree is written with."""
         return self._calibrated(self.unknown.centre(self.start), None)
 
-    def _calibrated(self, age: Vector, rng: np.random.RandomState | None) -> Vector:
+    def _calibrated(self, age: Floats, rng: np.random.RandomState | None) -> Floats:
         return self.bounds.applied(age if self.bounds.absolute else age / age[-1], rng)
 
-    def draws(self, count: int) -> Iterator[Vector]:
+    def draws(self, count: int) -> Iterator[Floats]:
         """Each has the known nodes' own errors, then those that they share, and then the rest."""
         tree, rng, is_known = self.tree, self.rng, self.precision > 0
         age, error = self.unknown.draw(self.start, _SWEEPS), np.zeros(tree.num_nodes)

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mlsupertree.arrays import Indices, weighted_median
-from mlsupertree.dating.order import Marks, Vector
+from mlsupertree.arrays import Floats, Indices, Mask, weighted_median
 from mlsupertree.dating.readings import Clocks, Readings
 
 # How far a tree's ages may be from the others' and still be in their unit. Misplaced taxa can put
@@ -26,9 +25,9 @@ class Units:
     The common unit is `absolute` unless every source has the height 1.
     """
 
-    factor: Vector
-    relative: Marks
-    adrift: Marks
+    factor: Floats
+    relative: Mask
+    adrift: Mask
     absolute: bool
 
     @classmethod
@@ -60,14 +59,14 @@ class Units:
         return cls(np.exp(-offset * relative), relative, adrift, absolute)
 
 
-def medians(group: Indices, values: Vector, num_groups: int) -> Vector:
+def medians(group: Indices, values: Floats, num_groups: int) -> Floats:
     """Of each group's values, or 0 if it has none."""
     count = np.bincount(group, minlength=num_groups)
     ranked, end = np.append(values[np.lexsort((values, group))], 0), np.cumsum(count)
     return (ranked[end - count // 2 - 1] + ranked[end - (count + 1) // 2]) / 2 * (count > 0)
 
 
-def _is_steady(readings: Readings, offset: Vector) -> Marks:
+def _is_steady(readings: Readings, offset: Floats) -> Mask:
     """Marks the sources that share several nodes, and have about their offset at nearly all."""
     node, logs = readings.node, np.log(readings.age) - offset[readings.source]
     others = np.bincount(node)[node] - 1
@@ -78,7 +77,7 @@ def _is_steady(readings: Readings, offset: Vector) -> Marks:
     return near >= np.maximum(_STEADY_NODES, _STEADY_SHARE * shared)
 
 
-def _offsets(readings: Readings, count: int) -> tuple[Vector, Indices]:
+def _offsets(readings: Readings, count: int) -> tuple[Floats, Indices]:
     """Each source's median log age over that of its group, and the group: those that overlap.
 
     A group grows outwards from its largest source, by the nodes that are dated so far.

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from mlsupertree.annotation.annotated import Annotation
+from mlsupertree.arrays import Floats
 from mlsupertree.dating.consensus import Consensus
-from mlsupertree.dating.order import Vector
 from mlsupertree.dating.readings import Clocks
 from mlsupertree.dating.timescale import Timescale
 from mlsupertree.dating.units import Units
@@ -19,7 +19,7 @@ _FAR_OFF = 1.5  # a factor between two ages that is worth a word
 
 
 def describe(
-    annotation: Annotation, timescale: Timescale, age: Vector, num_roots: int
+    annotation: Annotation, timescale: Timescale, age: Floats, num_roots: int
 ) -> tuple[str, str]:
     """Enters all but the remark on the lengths and their sentence, which it returns.
 
@@ -116,7 +116,7 @@ def _describe_sources(
         annotation.notes.warn(f"Far older or younger than the other dated trees: {listed(named)}.")
 
 
-def _warn_of_calibrations(annotation: Annotation, timescale: Timescale, age: Vector) -> None:
+def _warn_of_calibrations(annotation: Annotation, timescale: Timescale, age: Floats) -> None:
     bounds, target = timescale.bounds, timescale.target
     placed = list(zip(timescale.evidence.calibrations, bounds.nodes, strict=True))
     others = clade_sizes(timescale.tree)

@@ -11,12 +11,11 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from mlsupertree.arrays import Floats
 from mlsupertree.trees.profile import ABOUT_ZERO
 from mlsupertree.trees.spans import first_nodes
 from mlsupertree.trees.sums import clade_sizes, root_sums, subtree_sums
 from mlsupertree.trees.tree import NULL, Forest, Tree
-
-Vector = NDArray[np.float64]
 
 # Clock trees in substitutions per site are seldom 1 high, as those in relative time are, and not 3.
 _USUAL_HEIGHT, _SURE_HEIGHT = 0.995, 3.0
@@ -55,7 +54,7 @@ def with_ages(forest: Forest, any_height: bool) -> Forest:
     return replace(forest, node_columns={**forest.node_columns, "age": age, "rounding": rounding})
 
 
-def _by_chance(forest: Forest, age: Vector) -> NDArray[np.bool_]:
+def _by_chance(forest: Forest, age: Floats) -> NDArray[np.bool_]:
     """Marks the trees whose like, high or low, are mostly not level.
 
     A few small phylograms in a hundred are level, if their lengths are coarsely rounded.
@@ -67,7 +66,7 @@ def _by_chance(forest: Forest, age: Vector) -> NDArray[np.bool_]:
     return (3 * np.bincount(kind, level) < np.bincount(kind))[kind] | (has_fossils & (kind < 2))
 
 
-def _are_times(heights: Vector) -> bool:
+def _are_times(heights: Floats) -> bool:
     return bool(heights.max() >= _SURE_HEIGHT or np.mean(heights >= _USUAL_HEIGHT) >= 0.5)
 
 
@@ -100,7 +99,7 @@ def _has_level_cherries(forest: Forest) -> NDArray[np.bool_]:
     return found
 
 
-def _rounding(length: Vector) -> Vector:
+def _rounding(length: Floats) -> Floats:
     """The last digit of each length, for a fixed number of decimals or of significant digits."""
     size = np.abs(length[:-1])
     lead = 10.0 ** np.floor(np.log10(np.where(size > 0, size, size.max())))
@@ -117,7 +116,7 @@ def _rounding(length: Vector) -> Vector:
 def _has_token_lengths(tree: Tree) -> bool:
     """Whether the lengths are those that programs give a cladogram in order to draw it."""
 
-    def constant(values: Vector) -> bool:
+    def constant(values: Floats) -> bool:
         return bool(np.ptp(values) <= 1e-3 * values.max())
 
     length, inner = tree.length[:-1], tree.taxon == NULL
@@ -130,7 +129,7 @@ def _has_token_lengths(tree: Tree) -> bool:
     return constant(length[inner[:-1]]) or constant(shortest[inner]) or constant(per_tip)
 
 
-def _ages(tree: Tree, unit: Vector) -> Vector | None:
+def _ages(tree: Tree, unit: Floats) -> Floats | None:
     depth, is_tip = root_sums(tree, tree.length), tree.taxon != NULL
     living = _living(tree, depth, unit)
     extinct = np.inf if living is None else np.count_nonzero(is_tip & ~living)
@@ -152,7 +151,7 @@ def _ages(tree: Tree, unit: Vector) -> Vector | None:
     return age
 
 
-def _living(tree: Tree, depth: Vector, unit: Vector) -> NDArray[np.bool_] | None:
+def _living(tree: Tree, depth: Floats, unit: Floats) -> NDArray[np.bool_] | None:
     """Marks the tips that end at the present, unless too few line up to rule out chance."""
     is_tip = tree.taxon != NULL
     present, height = _median(depth[is_tip]), depth[is_tip].max()
@@ -174,15 +173,15 @@ def _living(tree: Tree, depth: Vector, unit: Vector) -> NDArray[np.bool_] | None
     return living | (is_tip & (depth >= present - doubt))  # Rounding is no sign of extinction.
 
 
-def _median(values: Vector) -> float:
+def _median(values: Floats) -> float:
     return float(np.sort(values)[len(values) // 2])
 
 
-def _from_midpoint(tree: Tree, depth: Vector) -> Vector:
+def _from_midpoint(tree: Tree, depth: Floats) -> Floats:
     """Each node's distance from the middle of the longest path."""
     first, nodes = first_nodes(tree.parent), np.arange(tree.num_nodes)
 
-    def from_farthest(distance: Vector) -> Vector:
+    def from_farthest(distance: Floats) -> Floats:
         far = int(np.argmax(np.where(tree.taxon != NULL, distance, -np.inf)))
         on_way = (first <= far) & (far <= nodes)
         return root_sums(tree, np.where(on_way, -tree.length, tree.length)) + depth[far]

@@ -8,6 +8,7 @@ from itertools import compress
 import numpy as np
 from numpy.typing import NDArray
 
+from mlsupertree.arrays import Mask
 from mlsupertree.errors import InputError, OptionError, counted, listed
 from mlsupertree.notes import Notes
 from mlsupertree.reading import _newick as forms
@@ -30,8 +31,6 @@ KEYS = (
 )
 _ROUNDING = 1.001  # Programs write a certain clade as 1.0000000000000002.
 _MANY = 50  # Among fewer values, a least of 1/3 or a lack of decimals may be chance.
-
-Marks = NDArray[np.bool_]
 
 
 def keys_and_part(field: str | None) -> tuple[list[bytes], int]:
@@ -81,7 +80,7 @@ def interpret(
     return scales, " ".join(doubts)
 
 
-def _impostors(trees: Forest, found: NDArray[np.int64]) -> Iterator[tuple[Marks, str]]:
+def _impostors(trees: Forest, found: NDArray[np.int64]) -> Iterator[tuple[Mask, str]]:
     """The trees with other numbers where support would stand, and what those are."""
     if (nhx := found == forms.KEYED << KEYS.index("B")).any():
         known = ~np.isnan(trees.support)
@@ -93,7 +92,7 @@ def _impostors(trees: Forest, found: NDArray[np.int64]) -> Iterator[tuple[Marks,
         yield dotted, "Without --support-scale 1, labels such as .12 are ALE's node numbers"
 
 
-def _discard(trees: Forest, chosen: Marks, names: Sequence[str], what: str, notes: Notes) -> None:
+def _discard(trees: Forest, chosen: Mask, names: Sequence[str], what: str, notes: Notes) -> None:
     if chosen.any():
         notes.warn(f"{what}, and are not support, in {listed(compress(names, chosen))}.")
         trees.support[trees.per_node(chosen)] = np.nan
@@ -101,7 +100,7 @@ def _discard(trees: Forest, chosen: Marks, names: Sequence[str], what: str, note
 
 def _ambiguous(
     trees: Forest, scales: NDArray[np.float64], found: NDArray[np.int64], scale_guessed: bool
-) -> Iterator[tuple[Marks, str, str]]:
+) -> Iterator[tuple[Mask, str, str]]:
     """The rescaled trees whose labels may be something other than support: why, and the remedy."""
     percent, support = scales == 100, trees.support
     if (several := percent & ((found & forms.SEVERAL) > 0)).any():
@@ -127,7 +126,7 @@ def _ambiguous(
             yield percent, f"labels that pile up at {100 * top:g} may count replicates", remedy
 
 
-def _finer(values: NDArray[np.float64], steps: int) -> Marks:
+def _finer(values: NDArray[np.float64], steps: int) -> Mask:
     return np.abs(values * steps - np.rint(values * steps)) > 1e-6
 
 
@@ -182,7 +181,7 @@ def join_root_halves(trees: Forest) -> None:
     trees.support[halves] = np.fmin.reduce(trees.support[halves], axis=1, keepdims=True)
 
 
-def _numbered(trees: Forest, top: NDArray[np.float64]) -> Marks:
+def _numbered(trees: Forest, top: NDArray[np.float64]) -> Mask:
     """The trees whose interior nodes bear consecutive numbers, as from PAML or IQ-TREE's --gcf."""
     count, tips = trees.count(~np.isnan(trees.support)), trees.num_tips
     low = np.fmin.reduceat(trees.support, trees.start[:-1])

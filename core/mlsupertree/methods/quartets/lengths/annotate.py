@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from mlsupertree.annotation.annotated import Annotation
-from mlsupertree.annotation.lbfgs import Vector
 from mlsupertree.annotation.lengths import FittedLengths, fit_lengths
+from mlsupertree.arrays import Floats
 from mlsupertree.errors import counted
 from mlsupertree.methods.quartets.lengths.estimate import species_lengths
 from mlsupertree.methods.quartets.lengths.individuals import tip_lengths
@@ -29,7 +29,7 @@ def add_input_lengths(annotation: Annotation) -> None:
     annotation.fit_lengths()
 
 
-def add_coalescent_lengths(annotation: Annotation, interior: Vector) -> None:
+def add_coalescent_lengths(annotation: Annotation, interior: Floats) -> None:
     profile, tree = annotation.profile, annotation.topology
     if annotation.options.get("auto_root"):
         genes = annotation.single_copy

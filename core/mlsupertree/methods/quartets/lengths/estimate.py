@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mlsupertree.annotation.clock import clock_roots
-from mlsupertree.annotation.lbfgs import Vector
 from mlsupertree.annotation.lengths import FittedLengths, finished
 from mlsupertree.annotation.paths import Paths
 from mlsupertree.annotation.samples import draw_samples, fingerprints, num_draws, shuffled
+from mlsupertree.arrays import Floats
 from mlsupertree.methods.quartets.lengths.rounds import Estimates, rough_lengths
 from mlsupertree.methods.quartets.lengths.vertical import Draws
 from mlsupertree.trees import surgery
@@ -27,7 +27,7 @@ _NARROWING = (0.4, 0.5, 0.7, 1, 1, 1)
 def species_lengths(
     tree: Tree,
     genes: Forest,
-    weights: Vector,
+    weights: Floats,
     *,
     family: NDArray[np.integer] | None = None,
 ) -> FittedLengths | None:
@@ -63,7 +63,7 @@ def species_lengths(
 class _Families:
     """The families that take part, in an `order` that their content sets. A gene is one part."""
 
-    def __init__(self, parts: Forest, weights: Vector, family: NDArray[np.integer]) -> None:
+    def __init__(self, parts: Forest, weights: Floats, family: NDArray[np.integer]) -> None:
         self.trees = parts
         keys = np.bincount(family, fingerprints(parts), len(weights)).astype(np.float64)
         self.order = shuffled(keys, weights)

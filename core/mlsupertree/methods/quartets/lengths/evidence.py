@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlsupertree.annotation.lbfgs import Vector
 from mlsupertree.annotation.paths import Paths
+from mlsupertree.arrays import Floats
 from mlsupertree.methods.quartets.lengths.vertical import Sums
 from mlsupertree.methods.quartets.lengths.waiting import Evidence, Waits
 from mlsupertree.trees.sums import root_sums
@@ -36,16 +36,16 @@ _USUAL_RIVAL, _USUAL_VARIANCE = 0.1, 0.03
 class Seen(NamedTuple):
     """Per node, means and their sampling errors, which are infinite if the genes are too few."""
 
-    rival: Vector
-    rival_error: Vector
-    vote: Vector
-    vote_error: Vector
-    rival_path: Vector  # the mean of the rival quartets alone
-    height: Vector
-    lean: Vector
-    noise: Vector  # the spread of the leans, which is that of the heights without the wait
-    spread: Vector  # of the heights, without that noise
-    spread_error: Vector
+    rival: Floats
+    rival_error: Floats
+    vote: Floats
+    vote_error: Floats
+    rival_path: Floats  # the mean of the rival quartets alone
+    height: Floats
+    lean: Floats
+    noise: Floats  # the spread of the leans, which is that of the heights without the wait
+    spread: Floats  # of the heights, without that noise
+    spread_error: Floats
 
     @property
     def wait(self) -> float:
@@ -59,7 +59,7 @@ def seen_in(paths: Paths, sums: Sums) -> Seen:
     lower, other, top = paths.nodes.T
     count, inner = paths.tree.num_nodes, paths.tree.taxon == NULL
 
-    def per_node(values: Vector) -> Vector:
+    def per_node(values: Floats) -> Floats:
         return np.bincount(lower, values, count).astype(np.float64)
 
     is_branch = np.where(other == top, paths.hops == 1, (paths.hops == 2) & (top == count - 1))
@@ -91,8 +91,8 @@ def seen_in(paths: Paths, sums: Sums) -> Seen:
 
 
 def sharpened(
-    middle: Vector, error: Vector, seen: Seen, unsorted: Vector, substitution: float
-) -> tuple[Vector, Vector]:
+    middle: Floats, error: Floats, seen: Seen, unsorted: Floats, substitution: float
+) -> tuple[Floats, Floats]:
     """The mean middles and their errors, with those of short branches taken from the votes.
 
     A mean middle is the share of quartets that agree beyond chance, times their interior path. On a
@@ -118,9 +118,9 @@ class Artefacts:
     def discount(
         self,
         seen: Seen,
-        middle: tuple[Vector, Vector],
+        middle: tuple[Floats, Floats],
         waits: Waits,
-        mean_depth: Vector,
+        mean_depth: Floats,
         spoiling: float,
         substitution: float,
     ) -> Evidence:
@@ -153,14 +153,14 @@ class Artefacts:
         return Evidence(*middle, *rival, spread, np.hypot(error, _SHARE_OF_ARTEFACT * drift))
 
 
-def ratio(above: Vector | float, below: Vector | float) -> Vector:
+def ratio(above: Floats | float, below: Floats | float) -> Floats:
     """For a `below` that is not negative. 0 over 0 is 0."""
-    quotient: Vector = above / np.maximum(below, 1e-100)
+    quotient: Floats = above / np.maximum(below, 1e-100)
     return quotient
 
 
 def two_factors(
-    x: Vector, y: Vector, target: Vector, weight: Vector, usual: float = np.inf
+    x: Floats, y: Floats, target: Floats, weight: Floats, usual: float = np.inf
 ) -> tuple[float, float]:
     """The weighted least squares fit of `a * x + b * y` to the target, with neither negative.
 

@@ -6,15 +6,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from mlsupertree.annotation.lbfgs import Vector
 from mlsupertree.annotation.samples import draw_samples, fingerprints, num_draws, shuffled
+from mlsupertree.arrays import Floats
 from mlsupertree.methods.quartets.coalescent import BranchQuartets
 from mlsupertree.trees.tree import NULL, Forest, Tree
 
 _WORK = 1_000_000
 
 
-def tip_lengths(tree: Tree, genes: Forest, weights: Vector) -> Vector:
+def tip_lengths(tree: Tree, genes: Forest, weights: Floats) -> Floats:
     """Per node of a canonical tree; `nan` but at tips that some gene can measure.
 
     Two individuals, with a taxon from each of the two subtrees next to their species, are a quartet

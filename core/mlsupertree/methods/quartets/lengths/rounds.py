@@ -7,8 +7,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from mlsupertree.annotation.lbfgs import Vector
 from mlsupertree.annotation.paths import Paths
+from mlsupertree.arrays import Floats
 from mlsupertree.methods.quartets.lengths import vertical
 from mlsupertree.methods.quartets.lengths.evidence import (
     Artefacts,
@@ -30,7 +30,7 @@ _FAINT = 0.4  # of the usual interior path of a rival quartet
 _UNKNOWN = 10.0  # the standard error of a branch that nothing measures
 
 
-def rough_lengths(draws: Draws) -> Vector:
+def rough_lengths(draws: Draws) -> Floats:
     """Positive lengths of the mean gene tree, to start from."""
     paths, middles = draws.paths, draws.samples.middles[0]
     sizes = np.sort(np.abs(middles[middles != 0]))
@@ -118,7 +118,7 @@ class Estimates:
         return unit
 
     @property
-    def length(self) -> Vector:
+    def length(self) -> Floats:
         """Of the species tree's branches. Genes that show no wait at all keep their lengths."""
         if self.seen.wait < SMALLEST:
             return positive(self.mean, self.error)
@@ -129,13 +129,13 @@ class Estimates:
         """About the length of one substitution."""
         return self.blur + 1e-4
 
-    def _depths(self) -> Vector:
+    def _depths(self) -> Floats:
         """The mean path down to the tips, in the mean gene tree."""
         mass = np.maximum(self.mean, 0) * self.sizes
         below = np.maximum(subtree_sums(self.tree, mass) - mass, 0)
         return below / self.sizes + SMALLEST * self.inner
 
-    def _heights(self, seen: Seen) -> Vector:
+    def _heights(self, seen: Seen) -> Floats:
         return np.where(seen.height > 0, seen.height, self.depth)
 
     def _rate_noise(self) -> float:
@@ -143,18 +143,18 @@ class Estimates:
         variance = (wait**2 + self._noise_variance(length)).sum() + 3 * wait[-1] ** 2
         return float(ratio(variance, length.sum() ** 2))
 
-    def _noise_variance(self, length: Vector) -> Vector:
+    def _noise_variance(self, length: Floats) -> Floats:
         return length * (self.blur + self.wobble * length)
 
-    def _wait_variance(self, paths: Paths, divisor: float) -> Vector:
+    def _wait_variance(self, paths: Paths, divisor: float) -> Floats:
         """Of the middles. The wait at the lower end is cut short by a short path."""
         lower, other, top = paths.nodes.T
         wait, length = self.waits.wait, paths.along(self.waits.length)
-        variance: Vector = wait[other] ** 2 + 4 * (other != top) * wait[top] ** 2
+        variance: Floats = wait[other] ** 2 + 4 * (other != top) * wait[top] ** 2
         return variance + np.minimum(wait[lower] ** 2, length**2 / divisor)
 
     def _inherited(
-        self, paths: Paths, expected: Expected, doubt: Vector, narrowing: float
+        self, paths: Paths, expected: Expected, doubt: Floats, narrowing: float
     ) -> Inherited:
         lower, other, top = paths.nodes.T
         length, inner = np.maximum(expected.middle, 0), self.inner[lower] & self.inner[other]
@@ -171,7 +171,7 @@ class Estimates:
             height_noise=self.seen.noise[lower] ** 2 + (0.05 * expected.height) ** 2 + 1e-8,
         )
 
-    def _fit_means(self, draws: Draws, sums: Sums, variance: Vector) -> None:
+    def _fit_means(self, draws: Draws, sums: Sums, variance: Floats) -> None:
         paths, weight = draws.paths, sums.kept * draws.worth / variance
         self.mean = paths.least_squares(ratio(sums.middle, sums.kept), weight, self.mean)
         if len(self.basal) == 2:

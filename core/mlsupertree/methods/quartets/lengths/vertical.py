@@ -15,10 +15,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mlsupertree.annotation.lbfgs import Vector
 from mlsupertree.annotation.paths import Paths
 from mlsupertree.annotation.samples import Samples
-from mlsupertree.arrays import weighted_median
+from mlsupertree.arrays import Floats, weighted_median
 from mlsupertree.methods.quartets.lengths import _vertical as kernel
 from mlsupertree.trees.tree import ROOT
 
@@ -33,45 +32,45 @@ class Expected(NamedTuple):
     the quartet's interior path plus `blur`. For a height, it is the distance from `mode`.
     """
 
-    middle: Vector
-    reach: Vector  # A middle further than this from the expected one counts as this far.
-    height: Vector  # 0 if heights are not wanted
-    lean: Vector
-    blur: Vector | float = 1.0
-    faint: Vector | float = 1.0  # A quartet with a shorter interior path casts part of a vote.
-    rival_odds: Vector | float = _CERTAIN  # The quartet has another topology.
-    rival_decay: Vector | float = 0.0
-    late_odds: Vector | float = 0.0  # It agrees by chance. A decay of 0 drops this term.
-    late_decay: Vector | float = 0.0
-    timely_odds: Vector | float = _CERTAIN  # It agrees because a and b coalesced in time.
-    timely_decay: Vector | float = 0.0
-    timely_power: Vector | float = 0.0  # That term has the factor `x**timely_power`.
-    knee: Vector | float = np.inf  # Past this x, the term's logarithm goes on straight.
-    mode: Vector | float = 0.0
-    height_odds: Vector | float = _CERTAIN
-    low_decay: Vector | float = 0.0
-    high_decay: Vector | float = 0.0
+    middle: Floats
+    reach: Floats  # A middle further than this from the expected one counts as this far.
+    height: Floats  # 0 if heights are not wanted
+    lean: Floats
+    blur: Floats | float = 1.0
+    faint: Floats | float = 1.0  # A quartet with a shorter interior path casts part of a vote.
+    rival_odds: Floats | float = _CERTAIN  # The quartet has another topology.
+    rival_decay: Floats | float = 0.0
+    late_odds: Floats | float = 0.0  # It agrees by chance. A decay of 0 drops this term.
+    late_decay: Floats | float = 0.0
+    timely_odds: Floats | float = _CERTAIN  # It agrees because a and b coalesced in time.
+    timely_decay: Floats | float = 0.0
+    timely_power: Floats | float = 0.0  # That term has the factor `x**timely_power`.
+    knee: Floats | float = np.inf  # Past this x, the term's logarithm goes on straight.
+    mode: Floats | float = 0.0
+    height_odds: Floats | float = _CERTAIN
+    low_decay: Floats | float = 0.0
+    high_decay: Floats | float = 0.0
 
 
 class Sums(NamedTuple):
     """Per path, over its draws. All but `drawn` weigh a draw by the chance that it is inherited."""
 
-    drawn: Vector
-    kept: Vector
-    kept_twice: Vector  # by the square of that chance
-    middle: Vector
-    middle_deviation: Vector  # absolute, from the expected
-    middle_scatter: Vector  # the squares of each gene's summed deviations
-    rival: Vector  # the interior paths of the quartets with another topology
-    rival_scatter: Vector
-    vote: Vector  # 1 for a quartet that agrees, and -1/2 for one that does not
-    vote_scatter: Vector
-    rival_votes: Vector  # the number of the latter
-    heights: Vector  # the weight of the rest
-    height: Vector
-    height_deviation: Vector
-    lean: Vector
-    lean_deviation: Vector
+    drawn: Floats
+    kept: Floats
+    kept_twice: Floats  # by the square of that chance
+    middle: Floats
+    middle_deviation: Floats  # absolute, from the expected
+    middle_scatter: Floats  # the squares of each gene's summed deviations
+    rival: Floats  # the interior paths of the quartets with another topology
+    rival_scatter: Floats
+    vote: Floats  # 1 for a quartet that agrees, and -1/2 for one that does not
+    vote_scatter: Floats
+    rival_votes: Floats  # the number of the latter
+    heights: Floats  # the weight of the rest
+    height: Floats
+    height_deviation: Floats
+    lean: Floats
+    lean_deviation: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,11 +81,11 @@ class Draws:
     path: NDArray[np.int32]
     samples: Samples
     start: NDArray[np.int64]
-    weights: Vector
-    rates: Vector  # 0 if not known
+    weights: Floats
+    rates: Floats  # 0 if not known
 
     @cached_property
-    def worth(self) -> Vector:
+    def worth(self) -> Floats:
         """Per path. One across a pruned root has two entries, and one to `ROOT` means nothing."""
         lower, other, top = self.paths.nodes.T
         worth = np.where(other == top, 1, 0.5)
@@ -97,7 +96,7 @@ class Draws:
         start, weights, rates = self.start[: genes + 1], self.weights[:genes], self.rates[:genes]
         return replace(self, start=start, weights=weights, rates=rates)
 
-    def fill_rates(self, expected: Vector, reach: Vector) -> None:
+    def fill_rates(self, expected: Floats, reach: Floats) -> None:
         middles = self.samples.values[0]
         kernel.estimate_rates(self.start, self.path, middles, expected, reach, self.rates)
 
@@ -143,20 +142,20 @@ class Draws:
 class Inherited(NamedTuple):
     """Per path, how inherited draws are spread."""
 
-    unsorted: Vector  # the chance that the quartet's topology is random
-    late_mean: Vector  # Its interior path is then exponential.
-    timely_mean: Vector  # Otherwise that is taken to have a gamma distribution.
-    timely_variance: Vector
-    height_wait: Vector  # A height is an exponential wait plus noise.
-    height_noise: Vector  # a variance
+    unsorted: Floats  # the chance that the quartet's topology is random
+    late_mean: Floats  # Its interior path is then exponential.
+    timely_mean: Floats  # Otherwise that is taken to have a gamma distribution.
+    timely_variance: Floats
+    height_wait: Floats  # A height is an exponential wait plus noise.
+    height_noise: Floats  # a variance
 
 
 class Spoiled(NamedTuple):
     """Per path, how often draws are spoiled, and how far."""
 
-    chance: Vector
-    height_chance: Vector
-    depth: Vector  # of the path's top
+    chance: Floats
+    height_chance: Floats
+    depth: Floats  # of the path's top
     tree_height: float
 
 
@@ -194,11 +193,11 @@ def with_odds(expected: Expected, inherited: Inherited, spoiled: Spoiled) -> Exp
     )
 
 
-def chance_of_spoiling(rate: float, exposure: Vector) -> Vector:
+def chance_of_spoiling(rate: float, exposure: Floats) -> Floats:
     return np.clip(-np.expm1(-rate * exposure), 1e-6, 0.9)
 
 
-def better_rate(rate: float, exposure: Vector, sums: Sums) -> float:
+def better_rate(rate: float, exposure: Floats, sums: Sums) -> float:
     """One step of Newton's method towards the likeliest rate of spoiling."""
     chance = chance_of_spoiling(rate, exposure)
     clean = 1 - chance

@@ -21,7 +21,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlsupertree.annotation.lbfgs import Vector
+from mlsupertree.arrays import Floats
 from mlsupertree.methods.quartets.lengths import _waiting as kernel
 from mlsupertree.trees.tree import NULL, Tree
 
@@ -34,15 +34,15 @@ SMALLEST = 1e-7  # of the mean length
 class Evidence(NamedTuple):
     """Per node, with standard errors that are infinite where nothing was seen."""
 
-    middle: Vector
-    middle_error: Vector
-    rival: Vector
-    rival_error: Vector
-    spread: Vector
-    spread_error: Vector
+    middle: Floats
+    middle_error: Floats
+    rival: Floats
+    rival_error: Floats
+    spread: Floats
+    spread_error: Floats
 
 
-def positive(value: Vector, error: Vector) -> Vector:
+def positive(value: Floats, error: Floats) -> Floats:
     """The posterior mode of a length that was measured with this standard error."""
     return (value + np.sqrt(value**2 + 2 * error**2)) / 2
 
@@ -50,7 +50,7 @@ def positive(value: Vector, error: Vector) -> Vector:
 class Waits:
     """The estimates for a rooted tree, per node. Lengths are about 1 on average."""
 
-    def __init__(self, tree: Tree, middle: Vector, error: Vector, size: float) -> None:
+    def __init__(self, tree: Tree, middle: Floats, error: Floats, size: float) -> None:
         """Starts from one size for all branches."""
         self.tree, self.inner = tree, (tree.taxon == NULL).astype(np.float64)
         self.usual_size = size = max(size, SMALLEST)
@@ -62,7 +62,7 @@ class Waits:
         self._model = kernel.Model(tree.parent, self.inner, *state)
 
     @property
-    def coalescent_length(self) -> Vector:
+    def coalescent_length(self) -> Floats:
         return np.minimum(self.length / np.exp(self.log_size), 100)
 
     def improve(self, evidence: Evidence, steps: int = 3) -> None:
