@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import naive
-from mlsupertree import InputError, Newick, check, compare, infer, species_tree
+from mlsupertree import InputError, Newick, OptionError, check, compare, infer, species_tree
 from mlsupertree.notes import Notes
 from mlsupertree.reading import read_profile
 
@@ -41,17 +41,27 @@ def log(trees):
 )
 def test_an_mcmc_sample_has_one_vote(sample):
     profile, said = read(sample + AB * 2)
-    assert profile.weights.tolist() == [0.05] * 20 + [1, 1]
+    assert profile.weights.tolist() == [0] * 5 + [1 / 15] * 15 + [1, 1]
     assert profile.studies.tolist() == [0] * 20 + [20, 21]
-    assert "--burnin" in said
+    assert not said
     assert naive.nested(infer(Newick(sample + AB * 2)).topology) == naive.canonical(AB)
-    assert set(read(sample + AB, one_vote_per="tree")[0].weights) == {1}
+    assert set(read(sample + AB, one_vote_per="tree", burnin=0)[0].weights) == {1}
 
 
 def test_a_sample_as_objects_or_under_a_key_has_one_vote():
     objects = dendropy.TreeList.get(data=chain([AC] * 4), schema="nexus")
     for sample in objects, {"locus": Newick(chain([AC] * 4))}:
-        assert read([sample, Newick(AB)])[0].weights.tolist() == [0.25] * 4 + [1]
+        assert read([sample, Newick(AB)])[0].weights.tolist() == [0] + [1 / 3] * 3 + [1]
+
+
+def test_a_run_that_has_lost_its_start_loses_no_more():
+    assert read(chain([AC] * 4, states=range(5000, 9000, 1000)))[0].weights.tolist() == [0.25] * 4
+
+
+def test_a_min_support_that_looks_like_a_share_is_an_error():
+    with pytest.raises(OptionError, match="give 70"):
+        read("(((a,b)0.6,c)0.9,d,e);", min_support=0.7)
+    assert read("(((a,b)0,c)0.9,d,e);", min_support=0.01)[0].trees.is_split.sum() == 1
 
 
 def test_joined_chains_are_several_studies():

@@ -123,7 +123,7 @@ def test_names_stay_text(page, action):
 
 
 def test_the_page_tells_the_run_and_not_the_machine(page):
-    result = infer(EXAMPLE, seed=12345, min_support=0.5)
+    result = infer(EXAMPLE, seed=12345, min_support=5)
     page.open(result)
     text = page.find("body").text
     assert page.texts("#warnings li") == result.notes.warnings != []

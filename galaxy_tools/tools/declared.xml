@@ -58,7 +58,9 @@ $rooting.rooted
 #end if
 $reading.ranked
 --one-vote-per $reading.one_vote_per
---burnin $reading.burnin
+#if str($reading.burnin)
+    --burnin $reading.burnin
+#end if
 --min-support $reading.min_support
 #if $reading.support_field
     --support-field $quote(str($reading.support_field))
@@ -383,7 +385,9 @@ $rooting.rooted
     --groups groups/*
 #end if
 --one-vote-per $reading.one_vote_per
---burnin $reading.burnin
+#if str($reading.burnin)
+    --burnin $reading.burnin
+#end if
 --min-support $reading.min_support
 #if $reading.support_field
     --support-field $quote(str($reading.support_field))
@@ -656,7 +660,9 @@ $keep_lengths
     --groups groups/*
 #end if
 --one-vote-per $reading.one_vote_per
---burnin $reading.burnin
+#if str($reading.burnin)
+    --burnin $reading.burnin
+#end if
 --min-support $reading.min_support
 #if $reading.support_field
     --support-field $quote(str($reading.support_field))
@@ -893,7 +899,9 @@ $rooted
     --groups groups/*
 #end if
 --one-vote-per $reading.one_vote_per
---burnin $reading.burnin
+#if str($reading.burnin)
+    --burnin $reading.burnin
+#end if
 --min-support $reading.min_support
 #if $reading.support_field
     --support-field $quote(str($reading.support_field))
@@ -1023,7 +1031,9 @@ $rooted
     --groups groups/*
 #end if
 --one-vote-per $reading.one_vote_per
---burnin $reading.burnin
+#if str($reading.burnin)
+    --burnin $reading.burnin
+#end if
 --min-support $reading.min_support
 #if $reading.support_field
     --support-field $quote(str($reading.support_field))
@@ -1091,7 +1101,9 @@ $matrix.plain_names
     --groups groups/*
 #end if
 --one-vote-per $reading.one_vote_per
---burnin $reading.burnin
+#if str($reading.burnin)
+    --burnin $reading.burnin
+#end if
 --min-support $reading.min_support
 #if $reading.support_field
     --support-field $quote(str($reading.support_field))
@@ -1180,7 +1192,9 @@ $rooted
     --groups groups/*
 #end if
 --one-vote-per $reading.one_vote_per
---burnin $reading.burnin
+#if str($reading.burnin)
+    --burnin $reading.burnin
+#end if
 --min-support $reading.min_support
 #if $reading.support_field
     --support-field $quote(str($reading.support_field))
@@ -1729,7 +1743,7 @@ $advanced.full_names
         </param>
     </xml>
     <xml name="burnin_param">
-        <param argument="--burnin" type="float" min="0" max="99" value="0" label="Burn-in" help="How much to drop from the start of each sample: a share (0.25) or a percentage (25)."/>
+        <param argument="--burnin" type="float" min="0" max="99" optional="true" label="Burn-in" help="How much to drop from the start of each sample: a share (0.25) or a percentage (25). By default, a quarter of each MCMC run that begins at its first generation."/>
     </xml>
     <xml name="min_support_param">
         <param argument="--min-support" type="float" min="0" max="100" value="0" label="Least support, in percent" help="Collapse the source trees' branches whose support is below this percentage. It also serves for trees whose support runs from 0 to 1."/>

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, TypedDict
 import numpy as np
 from numpy.typing import NDArray
 
-from mlsupertree.errors import MAX_LISTED, InputError, counted, listed
+from mlsupertree.errors import MAX_LISTED, InputError, OptionError, counted, listed
 from mlsupertree.notes import Notes
 from mlsupertree.options import Option, complete, declared
 from mlsupertree.reading import lookalikes, marks, orthofinder, support
@@ -30,6 +30,7 @@ from mlsupertree.trees.tree import NULL, Forest, Tree
 
 # These options set a root, or bring a tree whose root may mean nothing.
 _OWN_ROOT = "outgroup", "midpoint", "auto_root", "tree", "start", "constraint"
+_LIKELY_SHARE = 0.05  # From here up to 1, a --min-support was hardly meant in percent.
 
 
 class ReadOptions(TypedDict, total=False):
@@ -77,10 +78,11 @@ class ReadOptions(TypedDict, total=False):
         ),
     ]
     burnin: Annotated[
-        float,
+        float | None,
         Option(
-            0.0,
-            "How much to drop from the start of each sample: a share (0.25) or a percentage (25).",
+            None,
+            "How much to drop from the start of each sample: a share (0.25) or a percentage (25). "
+            "By default, a quarter of each MCMC run that begins at its first generation.",
             0,
             99,
             "SHARE",
@@ -340,8 +342,13 @@ def _without_weak_branches(forest: Forest, percent: float, notes: Notes) -> Fore
     if not labelled:
         notes.warn("--min-support has no effect, for no branch has a support value.")
         return forest
-    if percent < 1:
-        notes.warn(f"--min-support is a percentage: for {percent:.0%}, give {100 * percent:g}.")
+    if _LIKELY_SHARE <= percent < 1:
+        raise OptionError(
+            "bad-option",
+            f"--min-support is a percentage, even if the trees' support runs from 0 to 1. For "
+            f"{percent:g} on that scale, give {100 * percent:g}. To collapse only the branches "
+            "with next to no support, give 1.",
+        )
     kept = f", and kept {unlabelled:,} without a value" if unlabelled else ""
     notes.remark(
         f"Collapsed {np.count_nonzero(weak):,} of {counted(labelled, 'branch', 'branches')} "

@@ -17,6 +17,7 @@ from mlsupertree.trees.tree import Forest
 _RUN = re.compile(r"[._-]?(?<![a-z])run[._-]?[0-9]+", re.IGNORECASE)  # MrBayes and RevBayes
 # The files of IQ-TREE, RAxML, RAxML-NG, PhyML and PhyloBayes whose content shows no sample.
 _UNMARKED = re.compile(r"\.(ufboot|boottrees|bootstraps|treelist)|RAxML_bootstrap\.|_boot_trees")
+_USUAL_BURNIN = 0.25  # as in MrBayes
 _WHOLE = 1.01  # Rounded frequencies may add up to a little more than 1.
 
 
@@ -25,7 +26,7 @@ def share_votes(
     trees: Forest,
     weights: NDArray[np.float64],
     unit: str,
-    burnin: float,
+    burnin: float | None,
     notes: Notes,
 ) -> NDArray[np.int64] | None:
     """Lowers the weights of sampled trees in place. Returns each tree's study, if any is shared."""
@@ -33,11 +34,14 @@ def share_votes(
     dropped = 0
     for run in runs:
         if not entries[run[0]].is_frequency:
-            early = run[: int(len(run) * (burnin if burnin < 1 else burnin / 100) + 1e-9)]
+            early = run[: int(len(run) * _early_share(entries[run[0]], burnin) + 1e-9)]
             weights[early] = 0
             dropped += len(early)
     if dropped:
-        notes.remark(f"--burnin gave no vote to {counted(dropped, 'tree')}.")
+        notes.remark(
+            f"The burn-in of {counted(dropped, 'tree')} has no vote."
+            + " That is the first quarter of each MCMC run; --burnin changes it." * (burnin is None)
+        )
     elif burnin:
         notes.warn("--burnin dropped no tree. If a file is a sample, add --one-vote-per file.")
     unmarked = [*filter(_UNMARKED.search, dict.fromkeys(entry.file for entry in entries))]
@@ -58,9 +62,14 @@ def share_votes(
         for sample in samples
     )
     notes.remark(f"The trees of a sample share one vote: {listed(named)}.")
-    if not burnin and any(entries[run[0]].state is not None for run in runs):
-        notes.warn("MCMC samples are used from their first tree on; --burnin drops their start.")
     return study
+
+
+def _early_share(first: Entry, burnin: float | None) -> float:
+    """A run that begins later than at its random start has already lost its burn-in."""
+    if burnin is None:
+        return _USUAL_BURNIN * (first.state in (0, 1))
+    return burnin if burnin < 1 else burnin / 100
 
 
 def _origin(entry: Entry) -> str:
