@@ -124,7 +124,7 @@ def test_trees_are_read_restricted_and_written(tmp_path):
 
 
 def test_trees_are_listed_past_the_limit_on_taxa(monkeypatch):
-    monkeypatch.setattr("mlsupertree.reading.taxa.MAX_TAXA", 3)
+    monkeypatch.setattr("mlsupertree.reading.batch.MAX_TAXA", 3)
     trees = Newick("x = ((b:1,a:-1):2,'c d'):7; y = (e:1,f:2,g:3);")
     assert [list(row.values()) for row in mlsupertree.list_trees(trees)] == [
         ["x", ["b", "a", "c d"], 3, 1],

@@ -154,7 +154,8 @@ def test_xml_entities_are_refused(entity):
 def test_limits(monkeypatch):
     monkeypatch.setattr(files, "MAX_BYTES", 1000)
     monkeypatch.setattr(batch, "MAX_TREES", 3)
-    monkeypatch.setattr(taxa, "MAX_TAXA", 5)
+    for module in batch, taxa:
+        monkeypatch.setattr(module, "MAX_TAXA", 5)
     assert len(shapes(TREE * 3)) == 3
     assert refusal(TREE * 4).code == "too-many-trees"
     assert refusal(TREE + "(A,F);").code == "too-many-taxa"

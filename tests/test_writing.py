@@ -17,6 +17,7 @@ from mlsupertree.notes import Notes
 from mlsupertree.table import Table
 from mlsupertree.trees.newick import newick, newick_lines
 from mlsupertree.trees.profile import InputFile
+from mlsupertree.trees.tree import Forest
 from mlsupertree.writing.files import atomic, check_destinations, write_text
 from mlsupertree.writing.summary import Record, write_summary
 from mlsupertree.writing.tables import write_table
@@ -124,3 +125,16 @@ def test_summary_is_strict_json_without_folders(tmp_path):
     assert "someone" not in text
     assert (summary["score"], summary["beta"], summary["seed"]) == (2, "infinity", 3)
     assert summary["parameters"]["weights"] == "w.tsv"
+
+
+def test_numbers_in_newick_are_written_as_python_writes_them():
+    rng = np.random.default_rng(1)
+    values = 10 ** rng.uniform(-7, 14, 20_000)
+    edges = np.outer(10.0 ** np.arange(-6, 14), [1, 1 - 1e-16, 1 - 5e-13, 1 - 5e-7, 1 + 5e-12, 2.5])
+    halves = (rng.integers(10**11, 10**12, 500) + 0.5) / 1e12
+    values = np.hstack([values, values.round(3), edges.ravel(), halves, 0, -0.0, -1.5e-300, 1e308])
+    # Each tree is one tip under a root that has the value as its support and its length.
+    parent, taxon = np.tile(np.array([[1, -1], [0, -1]], np.int32), len(values))
+    numbers = np.column_stack([np.full(len(values), np.nan), values]).ravel()
+    trees = Forest(("é",), 2 * np.arange(len(values) + 1), parent, taxon, numbers, numbers)
+    assert trees.newick.splitlines() == [f"(é){v:.6g}:{v:.12g};" for v in values.tolist()]

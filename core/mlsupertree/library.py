@@ -45,7 +45,7 @@ def list_trees(trees: TreeInput) -> Table:
     >>> list(list_trees(Newick("gene = ((b_1:1,a_1:1):2,a_2);")))
     [{'tree': 'gene', 'labels': ['b_1', 'a_1', 'a_2'], 'length': 4.0, 'tips_without_length': 1}]
     """
-    batch = gather(trees, Notes(), "trees")
+    batch = gather(trees, Notes(), "trees", renamed=True)
     check_labels(batch)
     forest = batch.forest()
     is_tip, known = forest.taxon != NULL, np.isfinite(forest.length)

@@ -55,6 +55,10 @@ class Fault(Exception):
     """Its arguments are a cause and the offset at which it was met."""
 
 
+class TooManyLabels(Exception):
+    """The tips have more labels than `most_labels`."""
+
+
 @cython.final
 @cython.cclass
 class Scanner:
@@ -69,6 +73,7 @@ class Scanner:
     size = cython.declare(cython.longlong, visibility="readonly")
     found = cython.declare(cython.int, visibility="readonly")  # in the latest tree
     closed = cython.declare(cython.longlong, visibility="readonly")  # just past its last ")"
+    most_labels = cython.declare(cython.int, visibility="public")  # 0 for any number
     keys: list[bytes]
     part: cython.int
     text: bytes
@@ -99,7 +104,6 @@ class Scanner:
         """Takes up UTF-8 text whose lines end in a line feed."""
         self.text, self.end = text, len(text)
         self.data = np.frombuffer(text, np.uint8)
-        self.reserve(self.size + self.end // 8 + 16)
 
     def forget(self) -> None:
         """Gives labels met from now on new positions, for they may have a new meaning."""
@@ -115,9 +119,13 @@ class Scanner:
             np.asarray(self.support)[: self.size],
         )
 
+    @property
+    def capacity(self) -> int:
+        return self.parent.shape[0]
+
     def reserve(self, needed: int) -> None:
         if needed > self.parent.shape[0]:
-            capacity = max(needed, 2 * self.parent.shape[0])
+            capacity = max(needed, 2 * self.parent.shape[0], 64)
             self.parent = _widened(self.parent, self.size, capacity)
             self.label = _widened(self.label, self.size, capacity)
             self.length = _widened(self.length, self.size, capacity)
@@ -128,7 +136,7 @@ class Scanner:
         first = self.size
         try:
             return self.tree(offset)
-        except Fault:
+        except (Fault, TooManyLabels):
             self.size = first
             raise
 
@@ -364,15 +372,16 @@ class Scanner:
         point: cython.bint = False
         i: cython.longlong = start + (self.at(start) == ord("-") or self.at(start) == ord("+"))
         first = i
-        while True:
-            byte = self.at(i)
-            if ord("0") <= byte <= ord("9"):
-                if digits >> 60 == 0:  # There is room for another.
-                    digits = digits * 10 + (byte - ord("0"))
-                    exponent -= point
-                else:
-                    exponent += 1 - point
-            elif byte == ord(".") and not point:
+        chars = cython.cast(cython.p_const_uchar, cython.cast(cython.p_char, self.text))
+        while i < self.end:  # The inner loop ends at the NUL that follows any bytes object.
+            run = i
+            while ord("0") <= chars[i] <= ord("9") and digits >> 60 == 0:  # room for another
+                digits = digits * 10 + (chars[i] - ord("0"))
+                i += 1
+            exponent -= (i - run) * point
+            if ord("0") <= chars[i] <= ord("9"):
+                exponent += 1 - point
+            elif chars[i] == ord(".") and not point:
                 point = True
             else:
                 break
@@ -521,6 +530,8 @@ class Scanner:
                 return self.slots[slot]
             slot = (slot + 1) & mask
         label: cython.int = len(self.labels)
+        if 0 < self.most_labels <= label - self.forgotten:
+            raise TooManyLabels
         self.slots[slot] = label
         self.labels.append(self.text[start:stop])
         if 3 * (label - self.forgotten) > self.slots.shape[0]:

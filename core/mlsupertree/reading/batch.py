@@ -5,20 +5,27 @@ from __future__ import annotations
 import math
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from mlsupertree.errors import MAX_LISTED, InputError, counted
+from mlsupertree.memory import require_memory
 from mlsupertree.notes import Notes
-from mlsupertree.reading._newick import Fault, Scanner
-from mlsupertree.reading.files import Loaded, excerpt
+from mlsupertree.reading._newick import Fault, Scanner, TooManyLabels
+from mlsupertree.reading.files import Reader, excerpt, stem
 from mlsupertree.reading.names import unquoted
 from mlsupertree.reading.support import keys_and_part
 from mlsupertree.trees.profile import InputFile
 from mlsupertree.trees.tree import Forest
 
 MAX_TREES = 1_000_000
+MAX_TAXA = 1_000_000
+MAX_NODES = 2_000_000_000  # Some kernels number all the trees' nodes in 32 bits.
+NODE_BYTES = 24
+_BYTES_PER_NODE = 16  # of text, as a first guess
+ORTHOGROUP = re.compile(r"OG[0-9]{4,}(_tree)?(\.txt)?")  # as OrthoFinder names a tree
 
 _CAUSES = {
     "comma": "a comma is missing, or a line break splits a name or a number",
@@ -71,11 +78,15 @@ class Entry:
 
 
 class Batch:
-    """Trees as they were written: any shape, tips by label, and support on any scale."""
+    """Trees as they were written: any shape, tips by label, and support on any scale.
 
-    def __init__(self, notes: Notes, support_field: str | None = None) -> None:
+    Unless the tips are to be `renamed`, their labels are taxa, and reading ends at one too many.
+    """
+
+    def __init__(self, notes: Notes, support_field: str | None, renamed: bool) -> None:
         self.notes = notes
         self.scanner = Scanner(*keys_and_part(support_field))
+        self.scanner.most_labels = 0 if renamed else MAX_TAXA
         self.entries: list[Entry] = []
         self.sources: list[InputFile] = []
         self.start = [0]
@@ -88,11 +99,26 @@ class Batch:
         self.file, self.path, self.data = "", "", b""  # The path is for errors alone.
         self._counted_to, self._line = 0, 1
 
-    def open(self, loaded: Loaded) -> None:
-        self.file, self.path, self.data = loaded.name, loaded.path, loaded.data
-        self.sources.append(loaded.source)
-        self.scanner.load(self.data)
-        self._counted_to, self._line = 0, 1
+    def pieces(self, file: Reader) -> Iterator[None]:
+        """Opens a file, and takes up one piece of its text after another."""
+        self.file, self.path = file.name, file.path
+        place, first, share, line = len(self.sources), self.scanner.size, 1.0, 1
+        self.sources.append(file.source)
+        for self.data in file.pieces():
+            self._make_room(first + int((self.scanner.size - first) / share))
+            self.scanner.load(self.data)
+            self._counted_to, self._line, share = 0, line, file.share
+            yield
+            line = self.line(len(self.data))
+        self.sources[place] = file.source
+
+    def _make_room(self, expected: int) -> None:
+        """For the present piece, and if the columns must move, for all the nodes expected."""
+        size, more = self.scanner.size, len(self.data) // _BYTES_PER_NODE
+        if size + more > self.scanner.capacity:
+            need = NODE_BYTES * (expected - size) + 8 * size  # The columns move one at a time.
+            require_memory(need, f"the trees of {self.path}")
+            self.scanner.reserve(expected + expected // 10 + more)
 
     def close(self) -> None:
         """Ends the reading, and frees the text of the last file."""
@@ -117,7 +143,15 @@ class Batch:
         """Adds the Newick tree at `offset`, and returns where it ends. May raise a `Fault`."""
         if len(self.entries) == MAX_TREES:
             raise InputError("too-many-trees", f"{entry.place}: the limit is {MAX_TREES:,} trees.")
-        end = self.scanner.scan(offset)
+        if self.start[-1] > MAX_NODES:
+            raise InputError("too-large", f"{entry.place}: the limit is {MAX_NODES:,} nodes.")
+        try:
+            end = self.scanner.scan(offset)
+        except TooManyLabels:
+            if not ORTHOGROUP.fullmatch(entry.name or stem(self.file)):
+                raise too_many_taxa(f"more than {MAX_TAXA:,}") from None
+            self.scanner.most_labels = 0  # Its tips are genes.
+            end = self.scanner.scan(offset)
         if entry.name and (state := _STATE.fullmatch(entry.name)):
             entry.state = int(state[1])
         self.entries.append(entry)
@@ -179,6 +213,14 @@ class Batch:
         """The first tree that has a label."""
         node = np.argmax(self.scanner.columns()[1] == label)
         return self.entries[int(np.searchsorted(self.start, node, "right")) - 1]
+
+
+def too_many_taxa(count: str) -> InputError:
+    return InputError(
+        "too-many-taxa",
+        f"The trees hold {count} different names, and the limit is {MAX_TAXA:,} taxa. "
+        "If the tips are genes or individuals, see --taxon-pattern and --map.",
+    )
 
 
 def _around(data: bytes, offset: int) -> str:

@@ -19,10 +19,12 @@ from xopen import xopen
 from mlsupertree.errors import InputError
 from mlsupertree.trees.profile import InputFile
 
-MAX_BYTES = 2**31 - 1  # of one file, after decompression
-_CHUNK = 1 << 24
+MAX_BYTES = 2**31 - 1  # of text that is held at once: a whole file, unless it is plain Newick
+_CHUNK = 1 << 22
 _PIECE = 1 << 16  # Small, for the end of each stream copies what is left of its piece.
 _NOT_PADDING = re.compile(rb"[^\0]")
+_PLAIN_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*\(")
+_OTHER_LINE = re.compile(rb"\n[^(\r\n]")
 _PATH = re.compile(r"(~\w*|\.{0,2}|[A-Za-z]:)[/\\]")
 _EXTENSIONS = re.compile(r"(?<=.)(\.[A-Za-z]\w*)?(\.(gz|bz2|xz|zst))?$")
 
@@ -61,26 +63,99 @@ def without_folders(name: str) -> str:
     return re.split(r"[/\\]", name.rstrip("/\\"))[-1] or name if _PATH.match(name) else name
 
 
-def load(origin: PathLike | IO[Any], role: str, name: str | None = None) -> Loaded:
-    """Reads a path, `-` for standard input, or an open file, compressed or not.
+class Reader:
+    """Reads a path, `-` for standard input, or an open file, compressed or not, once.
 
-    A `name` stands for the path in all messages.
+    A `name` stands for the path in all messages. `name` and `path` are as in `Loaded`.
     """
-    if isinstance(origin, str | os.PathLike) and os.fspath(origin) == "-":
-        origin, name = sys.stdin.buffer if sys.stdin else io.BytesIO(), name or "stdin"
-    own = origin if isinstance(origin, str | os.PathLike) else getattr(origin, "name", None)
-    path = name or (_printable(os.fspath(own)) if isinstance(own, str | os.PathLike) else "text")
-    try:
-        if isinstance(origin, str | os.PathLike):
-            with open(origin, "rb") as stream:
-                raw = _joined(_chunks(stream), path)
-        else:
-            raw = _joined(_chunks(origin), path)
-    except (OSError, UnicodeError) as error:
-        raise unreadable(path, error) from None
-    name = without_folders(name) if name else os.path.basename(path)
-    source = InputFile(role, os.path.basename(name), hashlib.sha256(raw).hexdigest())
-    return Loaded(name, path, _decoded(_decompressed(raw, path), path), source)
+
+    def __init__(self, origin: PathLike | IO[Any], role: str, name: str | None = None) -> None:
+        if isinstance(origin, str | os.PathLike) and os.fspath(origin) == "-":
+            origin, name = sys.stdin.buffer if sys.stdin else io.BytesIO(), name or "stdin"
+        own = origin if isinstance(origin, str | os.PathLike) else getattr(origin, "name", None)
+        own = _printable(os.fspath(own)) if isinstance(own, str | os.PathLike) else "text"
+        self.path = name or own
+        self.name = without_folders(name) if name else os.path.basename(self.path)
+        self._origin, self._role, self._digest = origin, role, hashlib.sha256()
+        self._size = self._read = 0
+
+    @property
+    def source(self) -> InputFile:
+        """Its checksum is right once all is read."""
+        return InputFile(self._role, os.path.basename(self.name), self._digest.hexdigest())
+
+    @property
+    def share(self) -> float:
+        """How much of the file has been read, or 1 if its size is unknown."""
+        return self._read / self._size if self._size > self._read > 0 else 1.0
+
+    def whole(self) -> bytes:
+        return _decoded(_joined(self._content(), self.path), self.path)
+
+    def pieces(self) -> Iterator[bytes]:
+        """The text in one or more pieces, so that that of many trees is never held at once.
+
+        It is cut only while it has been plain Newick, where no tree depends on the lines before.
+        """
+        held, plain = io.BytesIO(), True
+        for chunk in self._content():
+            if plain and held.tell() + len(chunk) >= _CHUNK and (cut := _last_tree(chunk)):
+                held.write(memoryview(chunk)[:cut])
+                chunk, text = chunk[cut:], held.getvalue()
+                if plain := _is_plain(text):
+                    held = io.BytesIO()
+                    yield _decoded(text, self.path)
+                del text
+            _append(held, chunk, self.path)
+        text = held.getvalue()
+        del held
+        text = _decoded(text, self.path)
+        yield text
+
+    def _raw(self) -> Iterator[bytes]:
+        try:
+            if isinstance(self._origin, str | os.PathLike):
+                with open(self._origin, "rb") as stream:
+                    self._size = os.fstat(stream.fileno()).st_size
+                    yield from _chunks(stream)
+            else:
+                yield from _chunks(self._origin)
+        except (OSError, UnicodeError) as error:
+            raise unreadable(self.path, error) from None
+
+    def _counted(self) -> Iterator[bytes]:
+        for chunk in self._raw():
+            self._digest.update(chunk)
+            self._read += len(chunk)
+            yield chunk
+
+    def _content(self) -> Iterator[bytes]:
+        raw = io.BufferedReader(_Stream(self._counted()))
+        try:
+            # Python's readers of xz and bzip2 end in silence at a stream that they cannot read.
+            if raw.peek().startswith(b"\xfd7zXZ\0"):
+                packed = _joined(_chunks(raw), self.path)
+                yield from _streams(packed, lambda: lzma.LZMADecompressor(lzma.FORMAT_XZ))
+            elif raw.peek().startswith(b"BZh"):
+                yield from _streams(_joined(_chunks(raw), self.path), bz2.BZ2Decompressor)
+            else:  # A stream has no name, so its content alone tells the compression.
+                with xopen(raw, "rb", threads=0) as stream:
+                    yield from _chunks(stream)
+        except (InputError, MemoryError):
+            raise
+        except Exception as error:  # Each compression library has exceptions of its own.
+            raise InputError(
+                "bad-compression",
+                f"{self.path}: cannot decompress the whole file. It is damaged, cut short, or "
+                f"joined to a file of another kind ({error}).",
+            ) from None
+
+
+def load(origin: PathLike | IO[Any], role: str, name: str | None = None) -> Loaded:
+    """All of a file at once. The arguments are those of `Reader`."""
+    reader = Reader(origin, role, name)
+    data = reader.whole()
+    return Loaded(reader.name, reader.path, data, reader.source)
 
 
 def excerpt(text: str, width: int = 60) -> str:
@@ -94,40 +169,57 @@ def _printable(text: str) -> str:
     return "".join(c if c.isprintable() else " " if c.isspace() else "?" for c in text)
 
 
+class _Stream(io.RawIOBase):
+    """Chunks as a file. A read is short only at the end, so one peek shows the compression."""
+
+    def __init__(self, chunks: Iterator[bytes]) -> None:
+        self._chunks, self._left = chunks, memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        done = 0
+        while done < len(buffer):
+            self._left = self._left or memoryview(next(self._chunks, b""))
+            if not (count := min(len(self._left), len(buffer) - done)):
+                break
+            buffer[done : done + count], self._left = self._left[:count], self._left[count:]
+            done += count
+        return done
+
+
+def _last_tree(chunk: bytes) -> int:
+    """Where the last line starts that opens a tree just after another has ended, or 0."""
+    line = chunk.rfind(b"\n(") + 1
+    return line if chunk[max(line - 20, 0) : line].rstrip().endswith(b";") else 0
+
+
+def _is_plain(text: bytes) -> bool:
+    """Whether each line opens a tree, and there is no comment."""
+    return bool(_PLAIN_START.match(text)) and b"[" not in text and not _OTHER_LINE.search(text)
+
+
 def _joined(chunks: Iterable[bytes], path: str) -> bytes:
     whole = io.BytesIO()
     for chunk in chunks:
-        whole.write(chunk)
-        if whole.tell() > MAX_BYTES:
-            raise InputError(
-                "too-large", f"{path}: a file may hold at most 2 GiB of text. Split it in several."
-            )
+        _append(whole, chunk, path)
     return whole.getvalue()
+
+
+def _append(held: io.BytesIO, chunk: bytes, path: str) -> None:
+    held.write(chunk)
+    if held.tell() > MAX_BYTES:
+        raise InputError(
+            "too-large",
+            f"{path}: a file may hold at most 2 GiB of text, unless it is Newick with a tree on "
+            "each line and no comments. Split it in several.",
+        )
 
 
 def _chunks(stream: IO[Any]) -> Iterator[bytes]:
     while chunk := stream.read(_CHUNK):
         yield chunk.encode() if isinstance(chunk, str) else chunk
-
-
-def _decompressed(raw: bytes, path: str) -> bytes:
-    try:
-        # Python's readers of xz and bzip2 files end in silence at a stream that they cannot read.
-        if raw.startswith(b"\xfd7zXZ\0"):
-            return _joined(_streams(raw, lambda: lzma.LZMADecompressor(lzma.FORMAT_XZ)), path)
-        if raw.startswith(b"BZh"):
-            return _joined(_streams(raw, bz2.BZ2Decompressor), path)
-        # A stream has no name, so its content alone tells the compression.
-        with xopen(io.BytesIO(raw), "rb", threads=0) as stream:
-            return _joined(_chunks(stream), path)
-    except (InputError, MemoryError):
-        raise
-    except Exception as error:  # Each compression library has exceptions of its own.
-        raise InputError(
-            "bad-compression",
-            f"{path}: cannot decompress the whole file. It is damaged, cut short, or joined to a "
-            f"file of another kind ({error}).",
-        ) from None
 
 
 def _streams(raw: bytes, decompressor: Callable[[], Any]) -> Iterator[bytes]:

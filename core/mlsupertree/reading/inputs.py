@@ -78,7 +78,7 @@ class _Gatherer:
         elif isinstance(trees, Stored):
             self.add_path(trees.path, trees.name)
         elif isinstance(trees, Newick):
-            self.add_file(files.load(io.StringIO(trees.text), self.role, name))
+            self.add_file(files.Reader(io.StringIO(trees.text), self.role, name))
         elif isinstance(trees, Mapping):
             for key, value in trees.items():
                 self.add_named(value, str(key))
@@ -87,7 +87,7 @@ class _Gatherer:
         elif isinstance(getattr(trees, "trees", None), Forest) and not hasattr(trees, "weights"):
             self.add(trees.trees, name)  # a result that holds many
         elif hasattr(trees, "readline"):
-            self.add_file(files.load(trees, self.role, name))
+            self.add_file(files.Reader(trees, self.role, name))
         elif isinstance(trees, Iterable) and not isinstance(trees, bytes):
             for item in trees:
                 self.add(item, name)
@@ -117,25 +117,25 @@ class _Gatherer:
             self.twice.append(files.without_folders(name or os.path.abspath(path)))
         else:
             self.paths.add(real)
-            self.add_file(files.load(path, self.role, name))
+            self.add_file(files.Reader(path, self.role, name))
 
-    def add_file(self, loaded: files.Loaded) -> None:
+    def add_file(self, file: files.Reader) -> None:
         batch = self.batch
         first, num_faults = len(batch.entries), len(batch.faults)
-        batch.open(loaded)
-        blank = _read_file(batch)
+        for _ in batch.pieces(file):
+            blank = _read_file(batch)
         count = len(batch.entries) - first
-        if not count and (kind := foreign.what_is(loaded.data)) and not _NEXSON.search(loaded.data):
+        if not count and (kind := foreign.what_is(batch.data)) and not _NEXSON.search(batch.data):
             del batch.faults[num_faults:]
-            batch.complain(f"{loaded.path}, line 1", f"this is not a tree file, but {kind}")
+            batch.complain(f"{file.path}, line 1", f"this is not a tree file, but {kind}")
         elif blank:
-            self.empty.append(loaded.name)
+            self.empty.append(file.name)
         elif not count and len(batch.faults) == num_faults:
-            batch.complain(loaded.path, foreign.without_trees(loaded.data))
-        elif count > 1 and loaded.source.sha256 in self.contents:
-            self.copies.append(f"{loaded.name} = {self.contents[loaded.source.sha256]}")
+            batch.complain(file.path, foreign.without_trees(batch.data))
+        elif count > 1 and file.source.sha256 in self.contents:
+            self.copies.append(f"{file.name} = {self.contents[file.source.sha256]}")
         elif count > 1:
-            self.contents[loaded.source.sha256] = loaded.name
+            self.contents[file.source.sha256] = file.name
 
     def finish(self) -> None:
         batch, notes = self.batch, self.batch.notes
@@ -161,9 +161,15 @@ class _Gatherer:
             notes.warn(f"Skipped {lines} with NA or the like in place of a tree, in {where}.")
 
 
-def gather(trees: TreeInput, notes: Notes, role: str, support_field: str | None = None) -> Batch:
+def gather(
+    trees: TreeInput,
+    notes: Notes,
+    role: str,
+    support_field: str | None = None,
+    renamed: bool = False,
+) -> Batch:
     """Reads all the trees, or refuses with the faults of all the inputs."""
-    gatherer = _Gatherer(Batch(notes, support_field), role)
+    gatherer = _Gatherer(Batch(notes, support_field, renamed), role)
     gatherer.add(trees)
     gatherer.finish()
     return gatherer.batch

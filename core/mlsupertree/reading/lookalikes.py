@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import hashlib
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, combinations, pairwise
 
 import numpy as np
@@ -24,7 +25,13 @@ LARGEST_FAMILY = 20  # More names than this that look alike are a naming scheme.
 _LATIN_ENDING = re.compile(r"(?<=[a-z]{3})(?:us|um|a|is|e|ii|i|ae)$")
 _COPY = re.compile(r"^(.+?)(?:%[0-9]+)?$")
 _PLACEHOLDER = re.compile(rf"(?i){ROOT_TIP}|_*(dummy|na|nan|none|null)_*")
+_WORD = re.compile(r"[^\W\d_]+|\d+")
+_SEPARATOR = re.compile(r" (?:(?!\d)|(?<!\d ))")
+_TEXTS_PER_BATCH = 4096
+_PLACE_WEIGHTS = np.frombuffer(hashlib.shake_128().digest(8 * LONGEST_WITH_A_TYPO), "<i8")
 _NUMBER = re.compile(r"[0-9.]+(e-[0-9]+)?")
+
+_Keyed = tuple[NDArray[np.int64], NDArray[np.int32]]  # hashes, and the taxon of each
 
 
 def copy_pattern(labels: Iterable[str], notes: Notes) -> re.Pattern[str] | None:
@@ -122,19 +129,20 @@ def without_accents(name: str) -> str:
 
 
 def _words(name: str) -> tuple[str, ...]:
-    return tuple(re.findall(r"[^\W\d_]+|\d+", without_accents(name).casefold()))
+    return tuple(_WORD.findall(without_accents(name).casefold()))
 
 
 def _candidates(words: Sequence[tuple[str, ...]]) -> Iterator[tuple[tuple[int, int], str]]:
     """Names meet in a hash table under each way of blurring them, so no pair is tried in vain."""
     # Only between numbers does a separator count: 1_12 is not 11_2.
-    bare = [re.sub(r"(?<!\d) | (?!\d)", "", " ".join(name)) for name in words]
-    for pair in _pairs((text, taxon) for taxon, text in enumerate(bare) if text):
+    bare = _SEPARATOR.sub("", "\n".join(map(" ".join, words))).split("\n")
+    for pair in _pairs(*_hashed(bare, [taxon for taxon, text in enumerate(bare) if text])):
         yield pair, "case, accents or punctuation"
     latin = [(taxon, name) for taxon, name in enumerate(words) if len(name) > 1]
-    for pair in _pairs(((*n[:-1], _LATIN_ENDING.sub("", n[-1])), taxon) for taxon, n in latin):
+    stems = {taxon: (*name[:-1], _LATIN_ENDING.sub("", name[-1])) for taxon, name in latin}
+    for pair in _pairs(*_hashed(stems, list(stems))):
         yield pair, "Latin ending"
-    for a, b in _pairs(_less_one_letter(bare)):
+    for a, b in _pairs(*_less_one_letter(bare)):
         if _one_edit_apart(bare[a], bare[b]):
             yield (a, b), "one letter"
     binomials: dict[tuple[str, ...], int] = {
@@ -145,23 +153,41 @@ def _candidates(words: Sequence[tuple[str, ...]]) -> Iterator[tuple[tuple[int, i
             yield (min(taxon, other), max(taxon, other)), "a suffix"
 
 
-def _less_one_letter(texts: Sequence[str]) -> Iterator[tuple[str, int]]:
-    for taxon, text in enumerate(texts):
-        if SHORTEST_WITH_A_TYPO <= len(text) <= LONGEST_WITH_A_TYPO:
-            shorter = {text[:at] + text[at + 1 :] for at, c in enumerate(text) if c.isalpha()}
-            yield from ((key, taxon) for key in (text, *shorter))
+def _hashed(keys: Sequence[object] | Mapping[int, object], taxa: list[int]) -> _Keyed:
+    return np.array([hash(keys[taxon]) for taxon in taxa], np.int64), np.array(taxa, np.int32)
 
 
-def _pairs(keyed: Iterable[tuple[object, int]]) -> Iterator[tuple[int, int]]:
-    """Keys are held as hashes, and only those that recur get a list: there can be millions."""
-    entries = np.fromiter(((hash(key), taxon) for key, taxon in keyed), np.dtype((np.int64, 2)))
-    _, family, sizes = np.unique(entries[:, 0], return_inverse=True, return_counts=True)
-    wanted = (sizes[family] > 1) & (sizes[family] <= LARGEST_FAMILY)
-    families = defaultdict(list)
-    for key, taxon in entries[wanted].tolist():
-        families[key].append(taxon)
-    for members in families.values():
-        yield from combinations(members, 2)
+def _less_one_letter(texts: Sequence[str]) -> _Keyed:
+    """The hash of each text, and of each different way of dropping one of its letters."""
+    sizes = np.array([*map(len, texts)])
+    chosen = np.flatnonzero((sizes >= SHORTEST_WITH_A_TYPO) & (sizes <= LONGEST_WITH_A_TYPO))
+    keys, taxa = [np.empty(0, np.int64)], [np.empty(0, np.int32)]
+    for first in range(0, len(chosen), _TEXTS_PER_BATCH):
+        batch = chosen[first : first + _TEXTS_PER_BATCH].astype(np.int32)
+        padded = np.array([texts[taxon] for taxon in batch.tolist()])
+        codes = padded.view(np.uint32).reshape(len(batch), -1)
+        # A hash is the sum of each character times a weight of its place, so that dropping a letter
+        # moves those after it to the weight before.
+        weights = _PLACE_WEIGHTS[: codes.shape[1]]
+        own, moved = codes * weights, codes * np.roll(weights, 1)
+        without = np.cumsum(own - moved, axis=1) - own + moved.sum(axis=1, keepdims=True)
+        dropped = np.char.isalpha(padded.view("U1").reshape(codes.shape))
+        dropped[:, 1:] &= codes[:, 1:] != codes[:, :-1]
+        keys += [own.sum(axis=1), without[dropped]]
+        taxa += [batch, np.repeat(batch, dropped.sum(axis=1))]
+    return np.concatenate(keys), np.concatenate(taxa)
+
+
+def _pairs(keys: NDArray[np.int64], taxa: NDArray[np.int32]) -> Iterator[tuple[int, int]]:
+    """The taxa that share a key. Only keys that recur get a list, for there can be millions."""
+    order = np.argsort(keys)
+    tied = np.flatnonzero(np.diff(keys[order]) == 0)
+    if not len(tied):
+        return
+    breaks = np.flatnonzero(np.diff(tied) > 1)
+    firsts, ends = tied[np.append(0, breaks + 1)], tied[np.append(breaks, -1)] + 2
+    for first, end in np.column_stack([firsts, ends])[ends - firsts <= LARGEST_FAMILY].tolist():
+        yield from combinations(sorted(taxa[order[first:end]].tolist()), 2)
 
 
 def _one_edit_apart(a: str, b: str) -> bool:

@@ -130,22 +130,24 @@ def spellings(written: Iterable[str], supplied: Iterable[str], notes: Notes) -> 
 
     A spelling `written` in the trees goes before one `supplied` by a table.
     """
-    variants: dict[str, set[str]] = defaultdict(set)
-    for name in written:
-        variants[name_key(name)].add(name)
-    in_trees = set(variants)
-    for name in supplied:
-        if (key := name_key(name)) not in in_trees:
-            variants[key].add(name)
-    chosen = {
-        key: min(names, key=lambda name: (name != key, len(name), name))
-        for key, names in variants.items()
-    }
-    if merged := sorted(key for key, names in variants.items() if len(names) > 1):
+    chosen: dict[str, str] = {}
+    merged = set()
+    for names in written, supplied:
+        earlier = set(chosen)
+        for name in names:
+            if (key := name_key(name)) in earlier or (
+                rival := chosen.setdefault(key, name)
+            ) == name:
+                continue
+            chosen[key] = min(name, rival, key=lambda name: (name != key, len(name), name))
+            merged.add(key)
+    if merged:
         notes.warn(
             f"Merged spellings that differ only in spaces, underscores or Unicode form, for "
-            f"{counted(len(merged), 'taxon', 'taxa')}: {listed(chosen[key] for key in merged)}."
+            f"{counted(len(merged), 'taxon', 'taxa')}: {listed(chosen[k] for k in sorted(merged))}."
         )
+    if len(set(map(str.casefold, chosen))) == len(chosen):
+        return chosen
     by_case: dict[str, list[str]] = defaultdict(list)
     for key in sorted(chosen):
         by_case[key.casefold()].append(chosen[key])

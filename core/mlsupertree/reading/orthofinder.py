@@ -14,10 +14,9 @@ import numpy as np
 
 from mlsupertree.errors import InputError, listed
 from mlsupertree.reading import files
-from mlsupertree.reading.batch import Batch
+from mlsupertree.reading.batch import ORTHOGROUP, Batch
 from mlsupertree.trees.tree import NULL, Forest
 
-_ORTHOGROUP = re.compile(r"OG[0-9]{4,}(_tree)?(\.txt)?")
 _LISTED = re.compile(r"(?m)^[0-9]+: (.+)\.[^.\n]*$")
 _REFSEQ = re.compile(r"[ANWXY][MP]")
 
@@ -26,7 +25,7 @@ Genes = list[tuple[str, int]]  # what is left of each gene's name, and its tree
 
 def species_pattern(batch: Batch, forest: Forest, names: Sequence[str]) -> re.Pattern[str] | None:
     """A taxon pattern, if the trees are named for orthogroups and no tip's name recurs."""
-    if not all(map(_ORTHOGROUP.fullmatch, names)):
+    if not all(map(ORTHOGROUP.fullmatch, names)):
         return None
     labels = [batch.labels[label] for label in forest.taxon[forest.taxon != NULL].tolist()]
     if len(names) < 2 or len(set(labels)) < len(labels) or not all("_" in one for one in labels):

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from mlsupertree.errors import MAX_LISTED, InputError, counted, listed
 from mlsupertree.notes import Notes
-from mlsupertree.reading.batch import NETWORK, Batch
+from mlsupertree.reading.batch import MAX_TAXA, NETWORK, Batch, too_many_taxa
 from mlsupertree.reading.files import excerpt
 from mlsupertree.reading.names import (
     Naming,
@@ -25,8 +25,6 @@ from mlsupertree.reading.names import (
 from mlsupertree.reading.synonyms import read_map, read_renames
 from mlsupertree.reading.tables import TableInput
 from mlsupertree.trees.tree import NULL
-
-MAX_TAXA = 1_000_000
 
 _MARKED = re.compile(r"(.+)([#$][0-9]+|\{\w+\})")  # as for PAML and HyPhy
 _HYBRID = re.compile(r"#(H|LGT|R)[0-9]+$")
@@ -111,11 +109,7 @@ def assign_taxa(batch: Batch, naming: Naming) -> tuple[tuple[str, ...], NDArray[
     names = {label: naming(label) for label in dict.fromkeys(batch.labels)}
     keys = {name: name_key(name) for group in names.values() for name in group}
     if (count := len(set(keys.values()))) > MAX_TAXA:
-        raise InputError(
-            "too-many-taxa",
-            f"The trees hold {count:,} different names, and the limit is {MAX_TAXA:,} taxa. "
-            "If the tips are genes or individuals, see --taxon-pattern and --map.",
-        )
+        raise too_many_taxa(f"{count:,}")
     if not keys:
         raise InputError("no-taxa", "--rename drops every taxon.")
     spelling = spellings(
@@ -124,7 +118,7 @@ def assign_taxa(batch: Batch, naming: Naming) -> tuple[tuple[str, ...], NDArray[
         batch.notes,
     )
     taxa = tuple(sorted(spelling.values()))
-    position = {name_key(name): index for index, name in enumerate(taxa)}
+    position = {keys[name]: index for index, name in enumerate(taxa)}
     of_label = {label: position[keys[one[0]]] for label, one in names.items() if len(one) == 1}
     return taxa, np.array([of_label.get(label, NULL) for label in batch.labels], np.int32)
 

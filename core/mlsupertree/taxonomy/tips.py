@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from mlsupertree.errors import InputError, OptionError, counted, listed
 from mlsupertree.notes import Notes
+from mlsupertree.reading.batch import MAX_TAXA
 from mlsupertree.reading.names import name_key
-from mlsupertree.reading.taxa import MAX_TAXA
 from mlsupertree.taxonomy.hierarchy import Taxonomy, key
 from mlsupertree.taxonomy.matching import Matching
 from mlsupertree.taxonomy.ranks import RANKS, rank_of_word

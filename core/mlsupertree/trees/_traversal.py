@@ -6,6 +6,7 @@ import cython
 import numpy as np
 from cython.cimports.libc.math import NAN, fmax, isnan
 from cython.cimports.mlsupertree._types import (
+    ConstBytes,
     ConstDoubles,
     ConstInts,
     ConstLongs,
@@ -33,6 +34,18 @@ def postorder(parent: Ints) -> NDArray[np.int32]:
         free[parent[node]] -= size[node]
         free[node] = place[node] - 1
     return places
+
+
+def count_marked(start: ConstLongs, marks: ConstBytes) -> NDArray[np.int64]:
+    """For each tree of a forest, the sum of its nodes' marks."""
+    assert marks.shape[0] == start[start.shape[0] - 1]
+    counts: Longs = np.empty(start.shape[0] - 1, np.int64)
+    for tree in range(counts.shape[0]):
+        count: cython.longlong = 0
+        for node in range(start[tree], start[tree + 1]):
+            count += marks[node]
+        counts[tree] = count
+    return np.asarray(counts)
 
 
 def sum_upwards(parent: ConstInts, values: Doubles) -> None:

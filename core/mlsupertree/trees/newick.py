@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mlsupertree.trees.spans import first_nodes
+from mlsupertree.trees import _text
 from mlsupertree.trees.tree import NULL, ROOT, Forest, Tree
 
 # Beyond Newick's own punctuation, NEXUS readers also split words at = { } " and backslash.
 _NEEDS_QUOTES = re.compile(r"""[\s()\[\]':;,={}"\\]""")
-_NODES_PER_BATCH = 1 << 18
+_NODES_PER_BATCH = 1 << 16
+
+_Words = tuple[NDArray[np.uint8], NDArray[np.int64]]  # end to end, and where each starts
 
 
 def quoted(name: str, *, underscores: bool = False) -> str:
@@ -42,54 +45,33 @@ def newick_lines(
     The `ROOT` tip is left out, so that a canonical tree that holds it is written as rooted.
     `quote_underscores` is for readers that would turn bare underscores into spaces.
     """
-    names = [quoted(name, underscores=quote_underscores) for name in trees.taxa]
-    words = np.array([*names, ")"], dtype=object)  # NULL picks the last
-    first = 0
+    names, nothing = _names(trees.taxa, quote_underscores), np.empty(0)
+    parent, taxon = (np.ascontiguousarray(c, np.int32) for c in (trees.parent, trees.taxon))
+    length = np.ascontiguousarray(trees.length if lengths else nothing, float)
+    values = np.ascontiguousarray(trees.support if support else nothing, float)
+    hidden, first = 0 if trees.taxa[0] == ROOT else NULL, 0
     while first < len(trees):
         last = int(np.searchsorted(trees.start, trees.start[first] + _NODES_PER_BATCH))
-        last = min(last, len(trees))
-        start = trees.start[first : last + 1] - trees.start[first]
-        nodes = slice(trees.start[first], trees.start[last])
-        taxon = trees.taxon[nodes]
-        interior = taxon == NULL
-        pieces = np.full((len(taxon), 5), "", dtype=object)
-        pieces[:, 0], pieces[:, 4] = _punctuation(start, trees.parent[nodes], interior)
-        pieces[:, 1] = words[taxon]
+        start = np.array(trees.start[first : last + 1], np.int64)
+        word, (words, word_start) = taxon[start[0] : start[-1]].copy(), names
         if labels is not None:
-            texts = np.array(labels[nodes], dtype=object)[interior]
-            pieces[interior, 2] = [quoted(text) for text in texts]
-        elif support:
-            _fill(pieces[:, 2], np.where(interior, trees.support[nodes], np.nan), "%.6g")
-        if lengths:
-            _fill(pieces[:, 3], trees.length[nodes], ":%.12g")
-        if trees.taxa[0] == ROOT:
-            _drop_root_tips(pieces, np.flatnonzero(taxon == 0))
-        yield "".join(pieces.ravel().tolist())
+            interior = np.flatnonzero(word == NULL)
+            word[interior] = len(trees.taxa) + np.arange(len(interior))
+            more, starts = _packed(quoted(labels[node]) for node in (start[0] + interior).tolist())
+            words = np.append(words[: word_start[-1]], more)
+            word_start = np.append(word_start, word_start[-1] + starts[1:])
+        text = _text.write(start, parent, taxon, length, values, word, words, word_start, hidden)
+        yield str(text.data, "utf-8", "surrogatepass")
         first = last
 
 
-def _punctuation(
-    start: NDArray[np.int64], parent: NDArray[np.int32], interior: NDArray[np.bool_]
-) -> tuple[NDArray[np.object_], NDArray[np.object_]]:
-    """What comes before and after each node's label."""
-    is_root = parent == NULL
-    above = parent + np.repeat(start[:-1], np.diff(start))
-    nodes = np.arange(len(parent))
-    leftmost = first_nodes(parent, start)  # where an interior node's bracket opens
-    counts, index = np.unique(
-        np.bincount(leftmost[interior], minlength=len(parent)), return_inverse=True
-    )
-    before = np.array(["(" * count for count in counts], dtype=object)[index]
-    after = np.array([",", "", ";\n"], dtype=object)[np.where(is_root, 2, above == nodes + 1)]
-    return before, after
+@lru_cache(maxsize=1)  # A simulation writes batch after batch on the same taxa.
+def _names(taxa: tuple[str, ...], underscores: bool) -> _Words:
+    return _packed(quoted(name, underscores=underscores) for name in taxa)
 
 
-def _fill(column: NDArray[np.object_], values: NDArray[np.float64], pattern: str) -> None:
-    known = np.isfinite(values)
-    column[known] = [pattern % value for value in values[known].tolist()]
-
-
-def _drop_root_tips(pieces: NDArray[np.object_], tips: NDArray[np.intp]) -> None:
-    last_children = tips[pieces[tips, 4] == ""]
-    pieces[last_children - 1, 4] = ""
-    pieces[tips, 1:] = ""
+def _packed(texts: Iterable[str]) -> _Words:
+    """A spare byte at the end gives even an empty word an address."""
+    words = [text.encode(errors="surrogatepass") for text in texts]
+    starts = np.cumsum([0, *map(len, words)], dtype=np.int64)
+    return np.frombuffer(b"".join(words) + b" ", np.uint8), starts

@@ -29,6 +29,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mlsupertree.errors import counted
+from mlsupertree.trees._traversal import count_marked
 
 NULL: Final = -1
 ROOT: Final = ""  # No taxon may have this name, and it sorts first.
@@ -200,14 +201,15 @@ class Forest:
 
     def take(self, indices: NDArray[np.integer]) -> Forest:
         """The chosen trees, in the order given."""
-        sizes = np.diff(self.start)[indices]
+        sizes = self.start[1:][indices] - self.start[:-1][indices]
         start = np.concatenate([[0], np.cumsum(sizes)]).astype(np.int64)
         nodes = np.repeat(self.start[indices] - start[:-1], sizes) + np.arange(start[-1])
         return Forest(self.taxa, start, *self._at(nodes))
 
     def count(self, nodes: NDArray[np.bool_]) -> NDArray[np.int64]:
         """How many of the marked nodes each tree has."""
-        return np.diff(np.searchsorted(np.flatnonzero(nodes), self.start)).astype(np.int64)
+        marks = np.ascontiguousarray(nodes, bool).view(np.uint8)
+        return count_marked(np.ascontiguousarray(self.start, np.int64), marks)
 
     def per_node(self, values: NDArray[Any]) -> NDArray[Any]:
         """Gives each node the value of its tree."""
