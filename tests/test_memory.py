@@ -3,9 +3,7 @@
 import pickle
 import subprocess
 import sys
-from types import SimpleNamespace
 
-import proclimits
 import pytest
 
 from mlsupertree.errors import SupertreeError
@@ -26,12 +24,6 @@ def test_a_need_beyond_the_machine_is_named_with_the_advice():
         require_memory(1e15, "much", "Ask less.")
     error = pickle.loads(pickle.dumps(caught.value))  # as from a Dask worker
     assert isinstance(error, MemoryError) and error.code == "not-enough-memory"
-
-
-def test_the_limit_of_a_job_counts(monkeypatch):
-    monkeypatch.setattr(proclimits, "get_memory_budget", lambda: SimpleNamespace(limit=10**9))
-    with pytest.raises(MemoryError, match="this job or container is limited to 1,000 MB"):
-        require_memory(1e9, "it")
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Only Linux limits the address space.")

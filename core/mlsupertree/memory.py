@@ -27,17 +27,15 @@ def require_memory(need: float, task: str, advice: str = "") -> None:
 def _limits() -> list[tuple[int, int, str]]:
     """Each limit, how much of it this process holds, and its wording.
 
-    What other processes hold is left out, so that a busy moment fails no run that can succeed.
+    What other processes hold is left out, so that a busy moment fails no run that can succeed. The
+    cap of a control group, as under Docker or Slurm, is not seen.
     """
     import resource
 
-    import proclimits
     import psutil
 
     held = psutil.Process().memory_info()
     limits = [(psutil.virtual_memory().total, held.rss, "this machine has")]
-    if budget := proclimits.get_memory_budget():
-        limits.append((budget.limit, held.rss, "this job or container is limited to"))
     if (space := resource.getrlimit(resource.RLIMIT_AS)[0]) != resource.RLIM_INFINITY:
         limits.append((space, held.vms, "the address space (ulimit -v) is limited to"))
     return limits
