@@ -7,8 +7,8 @@ from typing import Any
 import cython
 import numpy as np
 from cython.cimports.libc.math import NAN, floor, isfinite
-from cython.cimports.libc.string import memcmp
-from cython.cimports.mlsupertree._types import ConstBytes, Doubles, Ints, Word
+from cython.cimports.libc.string import memcmp, memcpy
+from cython.cimports.mlsupertree._types import ConstBytes, Doubles, Ints, Word, WordTable, scramble
 from numpy.typing import NDArray
 
 from mlsupertree.trees.tree import Columns
@@ -34,6 +34,12 @@ LETTER = cython.declare(cython.int, 0)
 SPACE = cython.declare(cython.int, 1)
 LINE_END = cython.declare(cython.int, 2)
 OTHER = cython.declare(cython.int, 3)
+
+# A slot of the table of labels has a hash above the label's position plus 1, and then the start of
+# its text, so that finding a label usually reads one line of the cache.
+SLOT_WORDS = cython.declare(cython.int, 4)
+SLOT_TEXT = cython.declare(cython.int, 24)  # bytes
+
 CLASS = cython.declare(cython.uchar[256])  # type: ignore[misc, valid-type]
 POWER = cython.declare(cython.longdouble[28])  # type: ignore[misc, valid-type]
 
@@ -84,7 +90,7 @@ class Scanner:
     length: Doubles
     support: Doubles
     stack: Ints
-    slots: Ints
+    slots: WordTable
     forgotten: cython.int
     number: cython.double
     value: cython.double
@@ -107,7 +113,7 @@ class Scanner:
 
     def forget(self) -> None:
         """Gives labels met from now on new positions, for they may have a new meaning."""
-        self.slots = np.full(64, -1, np.int32)
+        self.slots = np.zeros((64, SLOT_WORDS), np.uint64)
         self.forgotten = len(self.labels)
 
     def columns(self) -> Columns:
@@ -522,38 +528,56 @@ class Scanner:
     @cython.exceptval(-1, check=False)
     def intern(self, start: cython.longlong, stop: cython.longlong) -> cython.int:
         known: bytes
+        label: cython.int
+        chars, count = cython.address(self.data[start]), stop - start
+        mark: Word = _hash(chars, count)
         mask: Word = self.slots.shape[0] - 1
-        slot: Word = _hash(cython.address(self.data[start]), stop - start) & mask
-        while self.slots[slot] >= 0:
-            known = self.labels[self.slots[slot]]
-            if len(known) == stop - start and self.holds(start, known):
-                return self.slots[slot]
+        slot: Word = mark & mask
+        while self.slots[slot, 0]:
+            text = cython.cast(cython.p_uchar, cython.address(self.slots[slot, 1]))
+            if self.slots[slot, 0] >> 32 == mark:
+                label = cython.cast(cython.int, self.slots[slot, 0] & 0x7FFFFFFF) - 1
+                if count < SLOT_TEXT:
+                    if text[count] == 0 and memcmp(chars, text, count) == 0:
+                        return label
+                else:
+                    known = self.labels[label]
+                    if len(known) == count and self.holds(start, known):
+                        return label
             slot = (slot + 1) & mask
-        label: cython.int = len(self.labels)
+        label = len(self.labels)
         if 0 < self.most_labels <= label - self.forgotten:
             raise TooManyLabels
-        self.slots[slot] = label
         self.labels.append(self.text[start:stop])
-        if 3 * (label - self.forgotten) > self.slots.shape[0]:
-            self.slots = np.full(4 * self.slots.shape[0], -1, np.int32)
-            mask = self.slots.shape[0] - 1
-            for other in range(self.forgotten, label + 1):
-                known = self.labels[other]
-                slot = _hash(cython.cast(cython.p_uchar, known), len(known)) & mask
-                while self.slots[slot] >= 0:
-                    slot = (slot + 1) & mask
-                self.slots[slot] = other
+        self.slots[slot, 0] = mark << 32 | (label + 1)
+        memcpy(cython.address(self.slots[slot, 1]), chars, min(count, SLOT_TEXT))
+        if 2 * (label - self.forgotten) > self.slots.shape[0]:
+            self.slots = _doubled(self.slots)
         return label
+
+
+@cython.cfunc
+def _doubled(old: WordTable) -> WordTable:
+    new: WordTable = np.zeros((2 * old.shape[0], SLOT_WORDS), np.uint64)
+    mask: Word = new.shape[0] - 1
+    for row in range(old.shape[0]):
+        if old[row, 0]:
+            slot: Word = old[row, 0] >> 32 & mask
+            while new[slot, 0]:
+                slot = (slot + 1) & mask
+            memcpy(cython.address(new[slot, 0]), cython.address(old[row, 0]), 8 * SLOT_WORDS)
+    return new
 
 
 @cython.cfunc
 @cython.inline
 @cython.exceptval(check=False)
 def _hash(chars: cython.p_const_uchar, count: cython.longlong) -> Word:
+    """Of 32 bits."""
     value: Word = 0
     for i in range(count):
         value = (value ^ chars[i]) * cython.cast(Word, 0x1E3779B97F4A7C15)
-    return value >> 32
+    return scramble(value) >> 32
 
 
 def _widened(column: object, used: int, capacity: int) -> NDArray[Any]:

@@ -181,8 +181,8 @@ def read_profile(
     more = [] if options["manifest"] is None else read_manifest(options["manifest"], listing)
     ways = pattern, options["map"], options["rename"]
     renamed = options["multi_copy"] or any(way is not None for way in ways)
-    given = [[] if trees is None else trees, more]
-    batch = gather(given, notes, "trees", options["support_field"], renamed)
+    every = [[] if trees is None else trees, more]
+    batch = gather(every, notes, "trees", options["support_field"], renamed)
     check_labels(batch)
     forest, names = batch.forest(), tree_names(batch.entries)
     if options["multi_copy"] and pattern is None and options["map"] is None:
