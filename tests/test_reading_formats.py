@@ -1,4 +1,4 @@
-"""Each format and dialect gives the trees that it means, or a refusal that says where and why."""
+"""Each format and dialect gives the trees that it means, or an error that says where and why."""
 
 import bz2
 import gzip
@@ -6,42 +6,15 @@ import io
 import lzma
 from pathlib import Path
 
-import dendropy
 import numpy as np
 import pytest
-from Bio import Phylo
 
-import naive
 import strategies
+from format_reading import NEXUS, SHAPE, TAXA, TREE, read, refusal, shapes
 from mlsupertree.errors import InputError
-from mlsupertree.notes import Notes
-from mlsupertree.reading import Newick, batch, files, parse_newick, read_profile, taxa
+from mlsupertree.reading import Newick, batch, files, taxa
 
 INPUTS = Path(__file__).parents[1] / "test-data" / "inputs"
-TREE = "((A,B),C,(D,E));"
-SHAPE = naive.canonical(TREE)
-NEXUS = (
-    "#NEXUS\nbegin trees;\ntranslate 1 A, 2 B, 3 C, 4 D, 5 E;\ntree t = ((1,2),3,(4,5));\nend;\n"
-)
-TAXA = "#NEXUS\nbegin taxa; taxlabels A B C D E; end;\n"
-
-
-def read(trees, **options):
-    notes = Notes()
-    trees = Newick(trees) if isinstance(trees, str) else trees
-    return read_profile(trees, options, notes, lenient=True), " ".join(
-        notes.warnings + notes.remarks
-    )
-
-
-def shapes(trees, **options):
-    return [naive.nested(tree) for tree in read(trees, **options)[0].trees]
-
-
-def refusal(trees, **options):
-    with pytest.raises(InputError) as caught:
-        read(trees, **options)
-    return caught.value
 
 
 @pytest.mark.parametrize(
@@ -78,13 +51,6 @@ def test_files_of_every_format_joined_by_cat():
     names += ["mrbayes_running.t", "no_semicolons.nwk", "nexus_numbers_no_translate.nex"]
     joined = b"".join((INPUTS / name).read_bytes() for name in names)
     assert shapes(io.BytesIO(joined)) == shapes(INPUTS / "base.nwk") * len(names)
-
-
-def test_a_translation_holds_for_its_own_block_only():
-    numbers = "((1,2),3,(4,5));"
-    found = shapes(numbers + NEXUS + NEXUS.replace("1 A", "1 C").replace("3 C", "3 A") + numbers)
-    other = naive.canonical("((C,B),A,(D,E));")
-    assert found == [naive.canonical(numbers), SHAPE, other, naive.canonical(numbers)]
 
 
 @pytest.mark.parametrize("compress", [bytes, gzip.compress, bz2.compress, lzma.compress])
@@ -172,75 +138,6 @@ def test_unreadable_inputs(tmp_path):
         read([5])
 
 
-@pytest.mark.parametrize(
-    ("branch", "field", "support"),
-    [
-        ("95:1", None, 0.95),
-        ("0.95", None, 0.95),
-        ("95%", None, 0.95),
-        (":1[95]", None, 0.95),
-        ("'95.0:g__Avora; s__prima':1", None, 0.95),
-        ("80.5/0.9/95", None, 0.95),
-        ("80.5/0.9/95", "2", 0.9),
-        ("-/95", None, 0.95),
-        ("95/NA", "1", 0.95),
-        ("95/", None, np.nan),
-        ("[&height={1,2},posterior=0.95]:[&rate=3]1", None, 0.95),
-        ("[&posterior=1.0000000000000002]", None, 1),
-        ('[&prob(percent)="5",prob=9.5e-01,prob_stddev=0.1]', None, 0.95),
-        ('[&!name="x,B=3",label="80/95"]', None, 0.95),
-        ("7:1[&&NHX:S=x:B=95]", None, 0.95),
-        ("'[q1=0.5;pp1=0.95]'", None, 0.95),
-        ("'[q1=0.5;pp1=0.95]'", "q1", 0.5),
-        ("n12", None, np.nan),
-        ("12x", None, np.nan),
-        ("-1", None, np.nan),
-        ("950", None, np.nan),
-    ],
-)
-def test_support(branch, field, support):
-    tree = read(f"(A,B,(C,D){branch})100;", support_field=field)[0].trees[0]
-    assert tree.support[-2] == pytest.approx(support, nan_ok=True)
-
-
-def test_each_tree_has_its_own_scale():
-    text = "((A,B)0.7,C,(D,E)0.69);((A,B)70,C,(D,E)1);((A,B),C,(D,E));"
-    profile, said = read(text, min_support=70)
-    assert profile.support_scales == (1, 100, 0)
-    assert [len(naive.splits(tree)) for tree in profile.trees] == [1, 1, 2]
-    assert "kept 2 without a value" in said
-
-
-@pytest.mark.parametrize(
-    ("labels", "scales"),
-    [
-        ([(95, 40), (1, 0)], (100, 100)),
-        ([(95, 40), (0, 0), (1, 1)], (100, 100, 1)),
-        ([(95, 40), (1, 0), (0.9, 1)], (100, 1, 1)),
-        ([(1, 0), (1, 1)], (1, 1)),
-    ],
-)
-def test_a_tree_with_no_support_above_one_percent_is_not_taken_as_certain(labels, scales):
-    profile, _ = read("".join(f"((A,B){ab},C,(D,E){de});" for ab, de in labels))
-    assert profile.support_scales == scales
-
-
-def test_support_that_needs_an_option():
-    text = "((A,B)950,C,(D,E)90);"
-    assert refusal(text, min_support=50).code == "support-scale"
-    assert refusal(text, support_scale=100).code == "support-scale"
-    assert refusal(text, support_field="posterior").code == "no-support-field"
-    assert refusal("((A,B)1/2,C,D);", support_field="3").code == "no-support-field"
-    assert shapes(text, min_support=50, support_scale=1000) == [("A", "B", ("C", "D", "E"))]
-
-
-def test_the_halves_of_a_root_are_one_branch_unless_rooted():
-    text = "((A:1,B:1)90:1,(C:1,D:1)10:2);"
-    tree = read(text)[0].trees[0]
-    assert (tree.length[-2], tree.support[-2]) == (3, 0.1)
-    assert shapes(text, rooted=True, min_support=50) == [("", ("A", "B"), "C", "D")]
-
-
 def test_names_and_weights_beside_trees():
     profile, _ = read(
         f"[&W 1/4] {TREE}\nOG1: {TREE}\nmy tree\t{TREE}\n((A,B),C,(D,E))[2.5]; [ clann ]\n"
@@ -259,36 +156,6 @@ def test_doubtful_labels_are_reported():
     assert "taxon numbers" in read("tread ((0 1)2(3 4));")[1]
 
 
-RICH = "(('a b':0.5,'O''N':1.5)90:0.25,C:1,(D:2,E:3)80:4);"
-
-
-@pytest.mark.parametrize(
-    "convert",
-    [
-        lambda tree: tree,
-        lambda tree: dendropy.TreeList([tree]),
-        lambda tree: Newick(tree.as_string("nexus", translate_tree_taxa=True)),
-        lambda tree: Newick(tree.as_string("nexml")),
-        lambda tree: Phylo.read(io.StringIO(RICH.replace("'O''N'", "X")), "newick"),
-        lambda tree: parse_newick(RICH),
-    ],
-)
-def test_trees_of_other_libraries(convert):
-    tree = read(convert(dendropy.Tree.get(data=RICH, schema="newick")))[0].trees[0]
-    assert sorted(naive.split_lengths(tree).values()) == [0.25, 0.5, 1, 1.5, 2, 3, 4]
-    assert sorted(tree.support[~np.isnan(tree.support)]) == [0.8, 0.9]
-    assert len(tree.taxa) == 5
-
-
-def test_phyloxml_as_biopython_writes_and_holds_it():
-    tree = Phylo.read(io.StringIO("((A:1,B:2)90:3,C:4,(D:5,E:6)80:7);"), "newick").as_phyloxml()
-    Phylo.write(tree, text := io.StringIO(), "phyloxml")
-    expected = parse_newick("((A:1,B:2)90:3,C:4,(D:5,E:6)80:7);")
-    for source in tree, text.getvalue():
-        found = read(source)[0].trees
-        np.testing.assert_equal((found.length, found.support), (expected.length, expected.support))
-
-
 def test_a_long_ladder_in_newick_and_xml():
     *names, last = strategies.names(20_000)
     newick = "".join(f"({name}," for name in names) + last + ")" * len(names)
@@ -303,45 +170,8 @@ def test_any_utf8_is_read_as_utf8(text):
     assert text in read(io.BytesIO(f"({text},b);".encode()))[0].taxa
 
 
-def test_mrbayes_simple_consensus_votes_once():
-    text = (
-        "#NEXUS\nbegin trees;\n[Note: This tree contains information on the topology, ...]\n"
-        "tree con_50_majrule = ((A,B)0.55,C,(D,E)1.00);\n"
-        "[Note: This tree contains information only on the topology\n and branch lengths.]\n"
-        "tree con_50_majrule = ((A,B),C,(D,E));\nend;\n"
-    )
-    assert shapes(text * 2, min_support=70) == [naive.canonical("(A,B,C,(D,E));")] * 2
-    assert "Took once" in read(text)[1]
-
-
-@pytest.mark.parametrize(
-    ("first", "second", "kept"),
-    [
-        ("Node2/40:1", "Node3/99/95:1", "(A,B,C,(D,E));"),
-        ("[%consensusFrequency = 0.4 ]", "[%bootstrapFrequency = 0.9 ]", "(A,B,C,(D,E));"),
-        (":1<color = 3, consensusFrequency = 0.4 >", "<a = 1, b = 2>", "(A,B,C,(D,E));"),
-        ('[&label="Node2/40"]', "Node3", "(A,B,C,(D,E));"),
-        ("[0.1/0.2]:0.15", "[0.3/0.1]:0.2", TREE),
-    ],
-)
-def test_support_among_other_values(first, second, kept):
-    text = f"#NEXUS begin trees; tree t = ((A,B){first},C,(D,E){second}); end;"
-    assert shapes(text, min_support=70) == [naive.canonical(kept)]
-
-
 def test_a_name_may_touch_its_tree():
     assert read(f"gene1{TREE}\ngene2{TREE}\n")[0].names == ("gene1", "gene2")
-
-
-def test_a_wrapped_sequence_is_no_taxon():
-    rows = "A\nAA\nB\nAC\nC\nAG\nD\nAT\nE\nTT\n"
-    text = f"#NEXUS begin data; dimensions ntax=5; matrix\n{rows}; end; begin trees; tree t = %s"
-    assert "TAXLABELS" in str(refusal(text % "((1,2),3,(4,5));"))
-    assert shapes(text % TREE) == [SHAPE]
-
-
-def test_a_dendropy_node_is_its_subtree():
-    assert shapes(dendropy.Tree.get(data=TREE, schema="newick").seed_node) == [SHAPE]
 
 
 def test_joined_encodings_do_not_make_two_taxa_of_one():
@@ -357,61 +187,11 @@ def test_a_ghost_tree_votes_once():
     assert "Took once" in said
 
 
-def test_node_numbers_are_not_support():
-    shape = "(((A,B){},C){},(D,E){},(F,G){});\n"
-    profile, said = read(shape.format(10, 9, 11, 12) + shape.format(98, 97, 99, 100))
-    assert np.isnan(profile.trees[0].support).all()
-    assert np.nanmin(profile.trees[1].support) == 0.97
-    assert "number the nodes" in said
-
-
 def test_a_weight_beside_bracketed_support_is_not_lost():
     with pytest.raises(InputError, match="weight or the root's support"):
         read("((A,B):1[90],C,(D,E):1[80])[2.5];")
     profile, _ = read("[&W 2.5]((A,B):1[90],C,(D,E):1[80])[100];")
     assert profile.weights.tolist() == [2.5]
-
-
-@pytest.mark.parametrize(
-    ("text", "names"),
-    [
-        ("gene\ttree\ng1\t@\ng2\tNA\ng3\t\n\ng4\t@\n", ("g1", "g4")),
-        (
-            "chr\tfrom\tto\tphy\tlnL (ML)\nc\t1\t9\tNA\tNA\nc\t9\t19\t@\t-1\nc\t19\t29\t@\t-2",
-            ("c_9_19", "c_19_29"),
-        ),
-        ("c\t1\t9\tNA\nc\t9\t19\t@\nc\t19\t29\t@\n", ("c_9_19", "c_19_29")),
-        ('Chromosome,Window,NewickTree,ID\nc,1,"@",T1\nc,2,"@",T1\n', ("c_1_T1", "c_2_T1")),
-        ('"","x"\n"1","@"\n"2",NA\n"3","@"\n', ("1", "3")),
-        ('"gene" "tree"\n"1" "g1" "@"\n"2" "g2" "@"\n', ("1", "2")),
-        ('gene;tree;note\ng1;"@";a (b)\ng2;"@";\n', ("g1", "g2")),
-        ("gene, tree\ng1, @\ng2, [&R] @\n", ("g1", "g2")),
-        ("g1,@\ng2,@\n", ("g1", "g2")),
-        ("tree\tgene\n@\tCOI (part)\n@\t16S\n", ("COI (part)", "16S")),
-        ("gene\ttree\nCOI (part)\t@\ngene\ttree\n16S\t@\n", ("COI (part)", "16S")),
-        ('"x"\n"@"\n"@"\n', ("text_1", "text_2")),
-        ("tree\n@\nNA\n@\n", ("text_1", "text_3")),
-        ("NA\n@\nNA;\nNone\n@\ng5: NA\n", ("text_2", "text_5")),
-    ],
-)
-def test_trees_in_a_column_and_missing_trees(text, names):
-    profile, said = read(text.replace("@", TREE))
-    assert [naive.nested(tree) for tree in profile.trees] == [SHAPE] * 2
-    assert profile.names == names
-    assert ("with NA" in said) == ("NA" in text)
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "topology\tcount\n@\t12\n@\t3\n",
-        "#gene\tweight\ttree\na\t12\t @ \n  \n# note\nb\t3\t@\n",
-        'sep=,\nOur trees,,\n,,\ngene,Weight,tree\na,12,"@"\nb,3,"@"\n',
-    ],
-)
-def test_a_column_of_weights_is_not_lost(text):
-    profile, _ = read(text.replace("@", TREE))
-    assert profile.weights.tolist() == [12, 3]
 
 
 @pytest.mark.parametrize(
@@ -439,86 +219,3 @@ def test_a_column_of_weights_is_not_lost(text):
 )
 def test_what_is_not_read_is_named(text, cause):
     assert cause in refusal(text.replace("@", TREE)).message
-
-
-def test_simmap_times_add_up():
-    text = "((1:{a b,0.5:c,1},2:{0,2}):{0,1e0:1,2:0,1},3:{0,5},(4:{0,6},5:{0,7}):{1,8});"
-    tree = read(NEXUS.replace("trees", "SMPTREES").replace("((1,2),3,(4,5));", text))[0].trees[0]
-    assert naive.nested(tree) == SHAPE
-    assert sorted(tree.length[:-1]) == [1.5, 2, 4, 5, 6, 7, 8]
-
-
-ROWS = "matrix\nA 0\nB 0\nC 1\nD 1\nE 1\n; end;"
-NUMBERED = "begin trees; tree t = ((1,2),3,(4,5)); end;"
-TRANSPOSED = "matrix\nu 00111\nv 00111\nw 00111\nx 00111\ny 00111\n; end;"
-
-
-@pytest.mark.parametrize(
-    "blocks",
-    [
-        f"begin characters; dimensions newtaxa ntax=5 nchar=1; {ROWS}",
-        f"begin taxa; taxlabels E C A B D; end; begin characters; dimensions newtaxa; {ROWS}",
-        f"begin distances; dimensions newtaxa ntax=5; {ROWS}",
-        f"begin data; dimensions ntax=5; format transpose=no; {ROWS}",
-        f"begin data; dimensions ntax=5; format transpose; taxlabels A B C D E; {TRANSPOSED}",
-        f"{TAXA} begin data; dimensions ntax=5; format transpose; {TRANSPOSED}",
-        "begin data; format nolabels; taxlabels A B C D E; matrix\n01\n02\n10\n11\n12\n; end;",
-        f"{TAXA} begin characters; dimensions nchar=1; matrix\nE 0\nC 0\nA 1\nB 1\nD 1\n; end;",
-        f"{TAXA} begin notes; text text='see [1;\n\nit''s\n(a,b)'; end;",
-        f"{TAXA} begin notes; text 'tis so;\nend;\nbegin sets; taxset x = 'A' ; end;",
-    ],
-)
-def test_taxon_numbers_beside_other_blocks(blocks):
-    assert shapes(f"#NEXUS\n{blocks}\n{NUMBERED}") == [SHAPE]
-
-
-@pytest.mark.parametrize("form", ["transpose", "nolabels", "labels = no"])
-def test_rows_that_are_not_taxa_give_numbers_no_names(form):
-    data = f"#NEXUS begin data; dimensions ntax=5; format {form}; {TRANSPOSED}"
-    assert "TAXLABELS" in refusal(data + NUMBERED).message
-    assert shapes(f"{data} begin trees; tree t = {TREE}") == [SHAPE]
-
-
-@pytest.mark.parametrize(
-    ("kind", "field", "support"),
-    [
-        ("bootstrap", None, 0.05),
-        ("posterior probability", None, 0.05),
-        ("unknown", None, 0.05),
-        ("duplication_confidence_score", None, np.nan),
-        ("duplication_probability", None, np.nan),
-        ("bremer", None, np.nan),
-        ("gCF", "gCF", 0.05),
-    ],
-)
-def test_only_some_phyloxml_confidences_are_support(kind, field, support):
-    a, b, c, d = (f"<clade><name>{name}</name></clade>" for name in "ABCD")
-    text = (
-        f'<phyloxml xmlns="http://www.phyloxml.org"><phylogeny rooted="false"><clade>{a}{b}<clade>'
-        f'<confidence type="{kind}">0.05</confidence>{c}{d}</clade></clade></phylogeny></phyloxml>'
-    )
-    for source in text, Phylo.read(io.StringIO(text), "phyloxml"):
-        found = read(source, support_field=field)[0].trees.support[-2]
-        assert found == pytest.approx(support, nan_ok=True)
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        TREE,
-        "((A:1,B:2)90:3,C:4,(D:5,E:6):7);",
-        "((A:1,B:2)0.5:3,C:4,(D:5,E:6)1:7);",
-        "((A:1,B:2):3[&&NHX:D=N:B=90],C:4,(D:5,E:6):7[&&NHX:B=40]);",
-    ],
-)
-@pytest.mark.parametrize("library", ["ete4", "ete3", "treeswift"])
-def test_trees_of_ete_and_treeswift(library, text):
-    module = pytest.importorskip(library)
-    if library == "treeswift":
-        tree = module.read_tree_newick(text)
-        sources = tree, tree.root
-    else:
-        sources = (module.Tree(text, parser=0) if library == "ete4" else module.Tree(text),)
-    expected = read(text)[0].trees
-    for source in sources:
-        np.testing.assert_equal(vars(read(source)[0].trees), vars(expected))
