@@ -7,12 +7,13 @@ from typing import Annotated, Any, NamedTuple, TypedDict, cast
 import numpy as np
 
 from mlsupertree.annotation.annotated import Annotation
+from mlsupertree.arrays import Mask
 from mlsupertree.errors import InputError, OptionError, counted, listed
 from mlsupertree.notes import Notes
 from mlsupertree.options import Option
 from mlsupertree.reading.names import name_key
 from mlsupertree.trees.profile import Profile
-from mlsupertree.trees.spans import first_nodes
+from mlsupertree.trees.spans import clade_mask, first_nodes
 from mlsupertree.trees.sums import clade_sizes, root_sums, subtree_sums
 from mlsupertree.trees.tree import NULL, Tree
 
@@ -155,8 +156,7 @@ def _add_auto_root(annotation: Annotation) -> None:
 
 
 def _smaller_side(tree: Tree, node: int) -> list[str]:
-    inside = np.zeros(tree.num_nodes, bool)
-    inside[first_nodes(tree.parent)[node] : node + 1] = True
+    inside = clade_mask(tree, node)
     sides = (tree.taxon[(inside == side) & (tree.taxon != NULL)] for side in (True, False))
     return [tree.taxa[taxon] for taxon in np.sort(min(sides, key=len))]
 
@@ -168,19 +168,22 @@ def place_root(tree: Tree, options: RootingOptions, notes: Notes) -> RootPlace |
     return _midpoint(tree) if options["midpoint"] else None
 
 
+def parting_branch(tree: Tree, marked: Mask) -> tuple[int, bool]:
+    """The branch that leaves the fewest tips on the wrong side of the marked ones.
+
+    Gives the node below it, and whether the marked side is the lower one.
+    """
+    below = subtree_sums(tree, marked)
+    wrong = (below[-1] + clade_sizes(tree) - 2 * below)[:-1]
+    node = int(np.argmin(np.minimum(wrong, len(tree.tips) - wrong)))
+    return node, bool(2 * wrong[node] <= len(tree.tips))
+
+
 def _outgroup_branch(tree: Tree, outgroup: list[int], notes: Notes) -> RootPlace:
-    """The branch that leaves the fewest taxa on the wrong side."""
-    is_out = np.zeros(len(tree.taxa) + 1, bool)
-    is_out[outgroup] = True
-    below = subtree_sums(tree, is_out[tree.taxon])
-    wrong = (len(outgroup) + clade_sizes(tree) - 2 * below)[:-1]
-    either = np.minimum(wrong, len(tree.tips) - wrong)
-    node = int(np.argmin(either))
-    if either[node]:
-        inside = np.zeros(tree.num_nodes, bool)
-        inside[first_nodes(tree.parent)[node] : node + 1] = True
-        outgroup_side = inside == (wrong[node] == either[node])
-        strays = tree.taxon[(outgroup_side != is_out[tree.taxon]) & (tree.taxon != NULL)]
+    is_out = np.isin(tree.taxon, outgroup)
+    node, is_below = parting_branch(tree, is_out)
+    astray = (clade_mask(tree, node) == is_below) != is_out
+    if len(strays := tree.taxon[astray & (tree.taxon != NULL)]):
         notes.warn(
             "The outgroup is no clade of the tree. The root is on the branch that best separates "
             f"it, with {counted(len(strays), 'taxon', 'taxa')} on the wrong side: "

@@ -3,11 +3,10 @@
 import numpy as np
 
 from mlsupertree.annotation.annotated import Annotation
-from mlsupertree.annotation.rooting import RootPlace
+from mlsupertree.annotation.rooting import RootPlace, parting_branch
 from mlsupertree.trees import surgery
-from mlsupertree.trees.spans import first_nodes
-from mlsupertree.trees.sums import clade_sizes, subtree_sums
-from mlsupertree.trees.tree import Tree
+from mlsupertree.trees.spans import clade_mask
+from mlsupertree.trees.tree import NULL, Tree
 
 
 def rooted_like(annotation: Annotation, tree: Tree) -> Tree:
@@ -21,11 +20,7 @@ def rooted_like(annotation: Annotation, tree: Tree) -> Tree:
 
 def place_like(result: Tree, root: RootPlace, tree: Tree) -> RootPlace:
     node, share = root
-    below = result.taxon[first_nodes(result.parent)[node] : node + 1]
-    side = {result.taxa[taxon] for taxon in below[below >= 0].tolist()}
-    inside = subtree_sums(
-        tree, np.array([*(name in side for name in tree.taxa), False])[tree.taxon]
-    )
-    wrong = (inside[-1] + clade_sizes(tree) - 2 * inside)[:-1]
-    best = int(np.argmin(np.minimum(wrong, len(tree.tips) - wrong)))
-    return RootPlace(best, share if 2 * wrong[best] <= len(tree.tips) else 1 - share)
+    side = {result.taxa[taxon] for taxon in result.taxon[clade_mask(result, node)] if taxon != NULL}
+    marked = np.array([*(name in side for name in tree.taxa), False])[tree.taxon]
+    best, is_below = parting_branch(tree, marked)
+    return RootPlace(best, share if is_below else 1 - share)

@@ -11,14 +11,13 @@ through them takes 1.7 and 2.6 times as long.
 from __future__ import annotations
 
 import re
-from collections import defaultdict
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
 from mlsupertree.reading._newick import Fault
 from mlsupertree.reading.batch import Batch, Entry, number
 from mlsupertree.reading.files import excerpt
-from mlsupertree.reading.nested import Node, as_newick, clade_node
+from mlsupertree.reading.nested import Node, as_newick, clade_node, linked
 
 _END = re.compile(rb"</(?:\w+:)?(?:nexml|phyloxml|phylo_storage)\s*>", re.IGNORECASE)
 _DOCUMENTS = ("nexml", "phyloxml", "phylo_storage")
@@ -125,16 +124,8 @@ def _add_nexml(batch: Batch, tree: Element, entry: Entry, taxa: dict[str, str]) 
     # DendroPy writes the root's own branch as an edge without a source.
     edges = [edge for edge in tree.findall("edge") if edge.get("source") is not None]
     above = {edge.get("target"): edge for edge in edges}
-    children: dict[str | None, list[str | None]] = defaultdict(list)
-    for edge in edges:
-        children[edge.get("source")].append(edge.get("target"))
-    roots = nodes.keys() - above.keys()
-    known = nodes.keys() >= {*above, *children} and len(nodes) == len(tree.findall("node"))
-    reached = [*roots] if known and len(roots) == 1 and len(above) == len(edges) else []
-    for key in reached:
-        reached += children[key]
-    if not reached or len(reached) != len(nodes):
-        raise Fault("the nodes and edges do not form one tree")
+    links = [(edge.get("source"), edge.get("target")) for edge in edges]
+    reached, children = linked([node.get("id") for node in tree.findall("node")], links)
 
     def describe(key: str | None) -> Node:
         node, edge = nodes[key], above.get(key, Element("edge"))

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, TypeVar
+
+from mlsupertree.reading._newick import Fault
 
 Handle = TypeVar("Handle")
 
@@ -32,6 +35,23 @@ def clade_node(name: object, length: object, confidences: Sequence[tuple[object,
 
 def quoted(label: object) -> str:
     return "'" + re.sub(r"\s*[\r\n]\s*", " ", str(label)).replace("'", "''") + "'"
+
+
+def linked(
+    nodes: Sequence[Handle], edges: Sequence[tuple[Handle, Handle]]
+) -> tuple[list[Handle], dict[Handle, list[Handle]]]:
+    """The nodes from the root down, and the children of each. An edge runs from the parent."""
+    children: dict[Handle, list[Handle]] = defaultdict(list)
+    for parent, child in edges:
+        children[parent].append(child)
+    lower = {child for _, child in edges}
+    roots = set(nodes) - lower
+    reached = [*roots] if len(roots) == 1 and len(lower) == len(edges) == len(nodes) - 1 else []
+    for node in reached:
+        reached += children[node]
+    if not reached or len(reached) != len(nodes) or set(reached) != set(nodes):
+        raise Fault("the nodes and edges do not form one tree")
+    return reached, children
 
 
 def as_newick(

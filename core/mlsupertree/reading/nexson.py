@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import json
 import re
-from collections import defaultdict
 from typing import Any
 
 from mlsupertree.errors import counted, listed
 from mlsupertree.reading._newick import Fault
 from mlsupertree.reading.batch import Batch, Entry
-from mlsupertree.reading.nested import Node, as_newick
+from mlsupertree.reading.nested import Node, as_newick, linked
 
 _SUPPORT = "ot:bootstrapValues", "ot:posteriorSupport"
 
@@ -82,15 +81,7 @@ def _add_tree(batch: Batch, tree: Element, otus: dict[str, Element], entry: Entr
     by_source = tree.get("edgeBySourceId") or {"": _by_id(tree, "edge")}
     edges = [edge for group in by_source.values() for edge in group.values()]
     above = {edge["@target"]: edge for edge in edges}
-    children: dict[str, list[str]] = defaultdict(list)
-    for edge in edges:
-        children[edge["@source"]].append(edge["@target"])
-    roots = nodes.keys() - above.keys()
-    reached = [*roots] if len(roots) == 1 and len(above) == len(edges) else []
-    for key in reached:
-        reached += children[key]
-    if not reached or nodes.keys() != {*reached}:
-        raise Fault("the nodes and edges do not form one tree")
+    reached, children = linked([*nodes], [(edge["@source"], edge["@target"]) for edge in edges])
 
     def name(key: str) -> Any:
         otu = otus[nodes[key]["@otu"]]

@@ -152,6 +152,12 @@ class Optima:
         return (self[rank] for rank in range(self.count))
 
 
+def all_trees(taxa: tuple[str, ...], constraint: Tree | None) -> Iterator[Tree]:
+    """Every binary tree that displays the constraint: with no splits to weigh, all are best."""
+    nothing = np.empty(0, np.int64)
+    return iter(Optima(SmallProblem(nothing, nothing, nothing), taxa, constraint))
+
+
 def separations(problem: SmallProblem, digits: NDArray[np.int64], size: int) -> NDArray[np.int64]:
     """The table, indexed by a ternary digit per taxon: 1 in X, 2 in Y, 0 in neither."""
     table = np.zeros(3**size, np.int64)

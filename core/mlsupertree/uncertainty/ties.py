@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from mlsupertree.monitor import Monitor
 from mlsupertree.search.engine import Found
-from mlsupertree.search.exact import Optima, best_trees
-from mlsupertree.search.objective import LocalObjective, Objective, SmallProblem
+from mlsupertree.search.exact import all_trees, best_trees
+from mlsupertree.search.objective import LocalObjective, Objective
 from mlsupertree.search.polish import Polisher
 from mlsupertree.search.ties import LEAPS, wander
 from mlsupertree.search.whole_tree import SourceClimber, WholeTreeObjective
@@ -151,7 +151,7 @@ def _walk(
 
     The candidates are all trees if they are few, and else good ones under the guide's criterion.
     """
-    terms, nothing = objective.input_scores(tree), np.empty(0, np.int64)
+    terms = objective.input_scores(tree)
     changes = {tree.key: 0}
 
     def change(other: Tree) -> int:
@@ -160,7 +160,7 @@ def _walk(
         return changes[other.key]
 
     if few := len(tree.taxa) <= ALL_TREES_UP_TO:
-        candidates = iter(Optima(SmallProblem(nothing, nothing, nothing), tree.taxa, constraint))
+        candidates = all_trees(tree.taxa, constraint)
     else:
         candidates = islice(wander(objective.guide(), tree, constraint, seed, monitor), LEAPS)
     for other in candidates:

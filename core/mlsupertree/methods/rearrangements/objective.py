@@ -13,8 +13,7 @@ from mlsupertree.methods.rearrangements.distances import DEFAULT_EFFORT, Bounds,
 from mlsupertree.methods.rf.objective import RobinsonFoulds
 from mlsupertree.monitor import Monitor
 from mlsupertree.search.engine import Found
-from mlsupertree.search.exact import Optima
-from mlsupertree.search.objective import SmallProblem
+from mlsupertree.search.exact import all_trees
 from mlsupertree.search.whole_tree import Rescorer, SourceClimber, WholeTreeObjective
 from mlsupertree.trees.profile import Profile
 from mlsupertree.trees.topology import Move, Topology
@@ -85,13 +84,13 @@ class Rearrangements(WholeTreeObjective):
         self, starts: list[Tree], effort: float, constraint: Tree | None, monitor: Monitor
     ) -> Found | None:
         """Ties go to the starts. The result is exact only if no tree's lower bound is less."""
-        profile, nothing = self.profile, np.empty(0, np.int64)
+        profile = self.profile
         if not 3 < len(profile.taxa) <= MOST_TAXA:
             return None
         num_trees = math.prod(range(2 * len(profile.taxa) - 5, 0, -2))
         if num_trees * (profile.num_trees + FIXED_COST) > MOST_PAIRS * effort:
             return None
-        every_tree = Optima(SmallProblem(nothing, nothing, nothing), profile.taxa, constraint)
+        every_tree = all_trees(profile.taxa, constraint)
         measured: dict[bytes, tuple[Tree, NDArray[np.float64], NDArray[np.float64]]] = {}
         for tried, tree in enumerate(chain(starts, every_tree)):
             if cut := monitor.stopped and tried >= len(starts):
