@@ -17,13 +17,7 @@ def random_families(seed, num_taxa=6, num_tips=11, *, rooted=False, **sampling):
     rng = random.Random(seed)
     sampling = {"num_trees": 4, "missing": 0.15, **sampling}
     profile = strategies.random_profile(seed, num_tips, rooted=rooted, **sampling)
-    trees = profile.trees
-    support = [rng.choice([0, 1, rng.random(), rng.random()]) for _ in trees.parent]
-    trees = replace(
-        trees,
-        length=np.array([rng.expovariate(5) for _ in trees.parent]),
-        support=np.where(trees.taxon == NULL, support, np.nan),
-    )
+    trees = strategies.with_values(rng, profile.trees)
     kept = num_taxa + rooted
     further = [rng.randrange(rooted, kept) for _ in range(num_tips - num_taxa)]
     trees = surgery.relabel(trees, np.array([*range(kept), *further]), trees.taxa[:kept])

@@ -72,13 +72,7 @@ class Case:
         profile = strategies.random_profile(
             seed, num_taxa + 3 * copies, rooted=rooted, weighted=seed % 2, **sampling
         )
-        trees = profile.trees
-        support = [rng.choice([0, 1, rng.random(), rng.random()]) for _ in trees.parent]
-        trees = replace(
-            trees,
-            length=np.array([rng.expovariate(5) for _ in trees.parent]),
-            support=np.where(trees.taxon == NULL, support, np.nan),
-        )
+        trees = strategies.with_values(rng, profile.trees)
         if copies:
             kept = num_taxa + rooted
             species = np.array([*range(kept), kept - 1, kept - 1, kept - 2])

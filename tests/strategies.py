@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 import naive
+from mlsupertree.trees import surgery
 from mlsupertree.trees.tree import NULL, ROOT, Tree
 
 
@@ -84,3 +85,19 @@ def ladder(count):
     )
     taxon = np.concatenate([tips, np.full(count - 2, NULL)])
     return Tree.bare(names(count), parent.astype(np.int32), taxon.astype(np.int32))
+
+
+def restriction(tree, taxa, rate=1.0):
+    """A `Tree` on some of its taxa, as a gene of that rate would have it."""
+    pruned = surgery.restrict(tree, np.isin(tree.taxa, list(taxa)))
+    return replace(pruned, length=pruned.length * rate)
+
+
+def with_values(rng, trees):
+    """A `Forest` with random lengths, and random support of which half is 0 or 1."""
+    support = [rng.choice([0, 1, rng.random(), rng.random()]) for _ in trees.parent]
+    return replace(
+        trees,
+        length=np.array([rng.expovariate(5) for _ in trees.parent]),
+        support=np.where(trees.taxon == NULL, support, np.nan),
+    )

@@ -9,6 +9,7 @@ import pytest
 
 import naive
 import naive_posterior as twin
+import strategies
 from mlsupertree.posterior._ages import Ages
 from mlsupertree.posterior._chain import Chain, slots_needed
 from mlsupertree.posterior._coverage import Coverage
@@ -21,14 +22,6 @@ from mlsupertree.trees.spans import under_one_root
 from mlsupertree.trees.tree import ROOT, Forest, Tree
 
 STRAY = 0.1
-
-
-def random_tree(rng, names):
-    nodes = list(names)
-    while len(nodes) > 1:
-        rng.shuffle(nodes)
-        nodes.append((nodes.pop(), nodes.pop()))
-    return nodes[0]
 
 
 def clades_of(tree):
@@ -47,7 +40,7 @@ class Case:
         self.taxa = taxa = (ROOT,) * dated + tuple("abcdefghijklmnopqrstuvwxyz"[: size - dated])
         names = taxa[dated:]
         trees = [
-            random_tree(rng, rng.sample(names, rng.randint(4, len(names))))
+            strategies.random_tree(rng, rng.sample(names, rng.randint(4, len(names))))
             for _ in range(num_sources)
         ]
         trees.append(((names[0], names[1]), names[2], names[3], names[4]))  # a polytomy
@@ -83,9 +76,9 @@ class Case:
             self.evidence = dict(zip(keys, table.reshape(-1, 2, 2), strict=True))
 
         self.chain = Chain(size, votes, coverage, ages, seed, np.zeros(1, np.uint8))
-        start = random_tree(rng, taxa)
+        start = strategies.random_tree(rng, taxa)
         while not self.allows(start):
-            start = random_tree(rng, taxa)
+            start = strategies.random_tree(rng, taxa)
         self.chain.plant(to_joins(naive.to_tree(start, taxa)), 0)
 
     def allows(self, tree):

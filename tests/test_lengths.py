@@ -7,13 +7,8 @@ import pytest
 import naive
 import strategies
 from mlsupertree.annotation.lengths import fit_lengths
-from mlsupertree.trees import surgery
 from mlsupertree.trees.tree import Forest
-
-
-def restriction(tree, taxa, rate=1.0):
-    pruned = surgery.restrict(tree, np.isin(tree.taxa, list(taxa)))
-    return replace(pruned, length=pruned.length * rate)
+from strategies import restriction
 
 
 def fit(tree, inputs, weights=None):

@@ -19,16 +19,12 @@ from mlsupertree.simulation.trees import coalescent_trees, yule_tree
 from mlsupertree.trees import surgery
 from mlsupertree.trees.sums import root_sums
 from mlsupertree.trees.tree import NULL, Forest
+from strategies import restriction
 
 
 def model(rng, count, rooted=False, polytomies=0):
     tree = strategies.random_tree(rng, strategies.names(count, rooted), polytomies)
     return strategies.with_lengths(rng, naive.to_tree(tree))
-
-
-def restriction(tree, taxa, rate=1.0):
-    pruned = surgery.restrict(tree, np.isin(tree.taxa, list(taxa)))
-    return replace(pruned, length=pruned.length * rate)
 
 
 def estimate(tree, genes, weights=None):
