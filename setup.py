@@ -11,6 +11,7 @@ from setuptools.command.build_ext import build_ext
 checked = os.environ.get("MLSUPERTREE_CHECKED") == "1"
 # A folder per kind of build, so that switching kinds never reuses the other's binaries.
 folder = "build/checked" if checked else "build/fast"
+jobs = min(os.cpu_count() or 1, 8)  # A cluster's login node has hundreds, and shares them.
 
 # Fused multiply-add would make results differ between processors.
 FLAGS = ["-O3", "-g0", "-ffp-contract=off"]
@@ -73,7 +74,11 @@ if __name__ == "__main__":
         packages=packages,
         cmdclass={"build_ext": BuildKernels},
         ext_modules=cythonize(
-            kernels, include_path=["core"], build_dir=folder, compiler_directives=directives
+            kernels,
+            include_path=["core"],
+            build_dir=folder,
+            compiler_directives=directives,
+            nthreads=jobs,
         ),
-        options={"build": {"build_base": folder}, "build_ext": {"parallel": os.cpu_count()}},
+        options={"build": {"build_base": folder}, "build_ext": {"parallel": jobs}},
     )

@@ -36,6 +36,7 @@ requirements:
     - matplotlib-base >=3.6
     - numpy >=1.24
     - pillow >=9.0
+    - psutil >=5.9
     - scipy >=1.10
     - tqdm >=4.64
     - xopen >=2.1
