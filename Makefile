@@ -2,11 +2,12 @@
 PYTHON ?= python3
 VENV := .venv
 CHECKED := .venv-checked
+DOCS := .venv-docs
 WHEEL := build/wheel/built
 SOURCES := setup.cfg setup.py pyproject.toml \
 	$(shell find core $(wildcard plugin/q2_mlsupertree) -type f ! -name '*.so' ! -name '*.pyc' ! -path '*.egg-info/*')
 
-.PHONY: demo generated test test-galaxy test-qiime2 lint benchmark clean
+.PHONY: demo docs tutorials generated test test-galaxy test-qiime2 lint benchmark clean
 
 demo: $(VENV)/installed
 	mkdir -p build/demo
@@ -18,7 +19,7 @@ demo: $(VENV)/installed
 test: $(CHECKED)/installed
 	$(CHECKED)/bin/pytest --numprocesses auto --maxprocesses 8 $(ARGS)
 
-# Builds two real QIIME 2 environments, or finds them cached. See docs/reference/qiime2.md.
+# Builds two real QIIME 2 environments, or finds them cached. See docs/developers/qiime2.md.
 test-qiime2: $(WHEEL)
 	PYTHON=$(PYTHON) plugin/scripts/test.sh $(<D)/*.whl $(ARGS)
 
@@ -37,12 +38,21 @@ generated:
 	$(PYTHON) scripts/stub.py
 	$(PYTHON) galaxy_tools/scripts/generate.py
 	$(PYTHON) plugin/scripts/declarations.py
+	$(PYTHON) scripts/reference.py
+
+# The output and pictures that the tutorials show. See docs/developers/manual.md.
+tutorials:
+	$(PYTHON) scripts/tutorials.py $(PAGES)
+
+docs: $(DOCS)/installed
+	$(DOCS)/bin/sphinx-build --quiet --fresh-env --nitpicky --fail-on-warning \
+		--doctree-dir build/doctrees docs build/docs
 
 benchmark: $(VENV)/installed
 	$(VENV)/bin/python benchmarks/features.py $(ARGS)
 
 clean:
-	rm -rf build dist $(VENV) $(CHECKED)
+	rm -rf build dist $(VENV) $(CHECKED) $(DOCS)
 
 # Compiling takes minutes, so the demo and the wrappers' tests share one wheel.
 $(WHEEL): $(SOURCES)
@@ -60,4 +70,10 @@ $(VENV)/installed: $(WHEEL)
 $(CHECKED)/installed: $(SOURCES)
 	test -x $(CHECKED)/bin/pip || $(PYTHON) -m venv $(CHECKED)
 	MLSUPERTREE_CHECKED=1 $(CHECKED)/bin/pip install --quiet --disable-pip-version-check '.[test,lint]'
+	touch $@
+
+# The site needs no compiled library.
+$(DOCS)/installed: docs/requirements.txt
+	test -x $(DOCS)/bin/pip || $(PYTHON) -m venv $(DOCS)
+	$(DOCS)/bin/pip install --quiet --disable-pip-version-check --requirement $<
 	touch $@

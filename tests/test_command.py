@@ -89,7 +89,7 @@ def test_help_and_the_manual_list_every_option(run, name):
     command = declared_command(name)
     names = [*command.options, *command.required, *(o.name for o in command.outputs)]
     shown = run(name, "--help").stdout
-    manual = "".join(page.read_text() for page in (PROJECT / "docs").rglob("*.md"))
+    manual = (PROJECT / "docs" / "reference" / "options.md").read_text()
     for spelling in map(flag, names):
         assert spelling in shown
         assert spelling in manual or "--no-" + spelling[2:] in manual

@@ -1,7 +1,7 @@
 """Runs the manual's tutorial through the `qiime` command."""
 
 import re
-import shutil
+import runpy
 import subprocess
 
 import pytest
@@ -10,8 +10,11 @@ from helpers import ACTIONS, EXAMPLES, IS_CURRENT, PROJECT, command, plain, text
 from qiime2 import Artifact, Visualization
 from skbio.diversity import beta_diversity
 
+from q2_mlsupertree.declarations import options_of
+
 PAGE = (PROJECT / "docs" / "reference" / "qiime2.md").read_text()
-TUTORIAL = PAGE.partition("\n## Tutorial\n")[2].partition("\n## ")[0]
+TUTORIAL = (PROJECT / "docs" / "tutorials" / "unifrac.md").read_text()
+SCRIPT = runpy.run_path(str(PROJECT / "scripts" / "tutorials.py"))
 
 
 def shell(line, folder):
@@ -21,14 +24,11 @@ def shell(line, folder):
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("tutorial")
-    shutil.copytree(EXAMPLES, folder / "examples")
-    lines = re.findall(r"(?m)^    (qiime (?:.*\\\n)*.*)", TUTORIAL)
-    assert len(lines) == TUTORIAL.count("    qiime ")
-    for line in lines:
-        # Only Debian's stack has q2-diversity-lib.
-        if not (IS_CURRENT and "diversity-lib" in line):
-            done = shell(line, folder)
-            assert done.returncode == 0, f"{line}\n{done.stdout}{done.stderr}"
+    # Only Debian's stack has q2-diversity-lib.
+    steps = TUTORIAL.partition("## 4. Compute UniFrac")[0] if IS_CURRENT else TUTORIAL
+    shown = steps + PAGE
+    assert SCRIPT["as_shown"](shown, SCRIPT["followed"](shown, folder)).split() == shown.split()
+    assert SCRIPT["pictures"](shown, folder)
     return folder
 
 
@@ -56,11 +56,10 @@ def test_unifrac_of_q2_diversity_lib_is_that_of_scikit_bio(folder):
 
     counts = load(folder, "table.qza").view(pd.DataFrame)
     tree = load(folder, "genomes/tree.qza").view(skbio.TreeNode)
-    expected = beta_diversity(
-        "unweighted_unifrac", counts.values, otu_ids=counts.columns, tree=tree
-    )
+    expected = beta_diversity("weighted_unifrac", counts.values, otu_ids=counts.columns, tree=tree)
     found = load(folder, "unifrac.qza").view(skbio.DistanceMatrix)
-    assert found.data == pytest.approx(expected.data, abs=1e-6) and found.data.max() > 0.5
+    assert found.data == pytest.approx(expected.data, abs=1e-6)
+    assert found["gut_1", "gut_2"] == found.condensed_form().min() > 0
 
 
 def test_lists_of_artifacts_and_refusals(folder):
@@ -86,3 +85,24 @@ def test_every_action_has_help_with_its_example():
         assert result.exit_code == 0, result.output
         assert f"  qiime mlsupertree {spelling} \\" in result.output
         assert f"`{spelling}`" in PAGE
+
+
+def test_the_reference_says_which_options_have_other_names():
+    page = (PROJECT / "docs" / "reference" / "options.md").read_text()
+    entries = re.findall(r"(?ms)^### `--([a-z-]+)`(.*?)(?=^#|\Z)", page)
+    noted = {name.replace("-", "_") for name, text in entries if re.search(r"QIIME\s2:", text)}
+    lacking = set()
+    for name in ACTIONS.keys() & {
+        "infer",
+        "species_tree",
+        "score",
+        "compare",
+        "place",
+        "gene_trees",
+    }:
+        signature = ACTIONS[name].signature
+        lacking |= options_of(name.replace("_", "-")).keys() - {
+            *signature.inputs,
+            *signature.parameters,
+        }
+    assert lacking == noted
