@@ -9,6 +9,7 @@ import pytest
 
 import naive
 import strategies
+from mlsupertree import check
 from mlsupertree.errors import InputError
 from mlsupertree.notes import Notes
 from mlsupertree.reading import Newick, read_profile, read_tree
@@ -17,6 +18,18 @@ from profile_reading import read, refusal
 
 TREE = "((A,B),C,(D,E));"
 NAMED = f"one: {TREE}\nstudy two: {TREE}\n'=3': {TREE}"
+
+
+def test_a_manifest_takes_the_names_of_a_files_trees_from_their_table(tmp_path):
+    names = "pair", "# 3, 'COI'", "=rbcL"
+    texts = "(a,b);", "((a,b),(c,d));", "((a,c),(b,d));"
+    cleaned = check(dict(zip(names, map(Newick, texts), strict=True)))
+    cleaned.write(tmp_path / "clean.nwk")
+    cleaned.write_sources(tmp_path / "sources.tsv")
+    (tmp_path / "list").write_text("name\tpath\ttree_names\n\tclean.nwk\tsources.tsv\n")
+    assert read(None, manifest=tmp_path / "list")[0].names == names[1:]
+    (tmp_path / "clean.nwk").write_text(texts[1])
+    assert "it has 1 tree, and its table names 2" in refusal(None, manifest=tmp_path / "list")
 
 
 def test_manifests_name_trees(tmp_path):

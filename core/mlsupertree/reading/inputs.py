@@ -37,10 +37,14 @@ class TreeObject(Protocol):
 
 @dataclass(frozen=True)
 class Renamed:
-    """A file of a manifest, with the name that its tree is to have, if that is not empty."""
+    """A file of a manifest, with the name that its tree is to have, if that is not empty.
+
+    Any `tree_names` are those of its trees, in their order.
+    """
 
     path: files.PathLike
     name: str
+    tree_names: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -71,7 +75,7 @@ class _Gatherer:
         if isinstance(trees, str | os.PathLike):
             for path in folders.expand(trees, batch.notes, folders.TREES):
                 self.add_path(path)
-        elif isinstance(trees, Renamed) and not trees.name:
+        elif isinstance(trees, Renamed) and not trees.name and not trees.tree_names:
             self.add(trees.path)
         elif isinstance(trees, Renamed):
             self.add_listed(trees)
@@ -107,9 +111,14 @@ class _Gatherer:
 
     def add_listed(self, file: Renamed) -> None:
         first = len(self.batch.entries)
-        self.add_path(file.path, file.name)
+        self.add_path(file.path, file.name or None)
         entries, stem = self.batch.entries[first:], files.without_extension(file.name)
-        for index, entry in enumerate(entries, 1):
+        if file.tree_names and entries and len(file.tree_names) != len(entries):
+            found = f"has {counted(len(entries), 'tree')}, and its table names"
+            self.batch.complain(entries[0].path, f"it {found} {len(file.tree_names):,}")
+        for entry, name in zip(entries, file.tree_names, strict=False):
+            entry.name = name
+        for index, entry in enumerate(() if file.tree_names else entries, 1):
             entry.name = file.name if len(entries) == 1 else entry.name or f"{stem}_{index}"
 
     def add_path(self, path: files.PathLike, name: str | None = None) -> None:

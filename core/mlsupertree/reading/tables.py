@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import io
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -166,11 +167,12 @@ def read_manifest(table: TableInput, sources: list[InputFile]) -> list[Renamed]:
         return os.path.isfile(folder / cell)
 
     sheet, entries = read_sheet(table, "manifest", sources, exists, "\t;,"), []
-    rows, column = sheet.rows, 1
+    rows, column, tables = sheet.rows, 1, []
     for at, row in enumerate([sheet.header] if sheet.header else rows[:5], not sheet.header):
         headed = [i for i, cell in enumerate(row.cells) if _PATH_HEADING.fullmatch(cell)]
         if headed and not any(map(exists, row.cells)):
             rows, column = sheet.rows[at:], headed[-1]
+            tables = [i for i, cell in enumerate(row.cells) if cell == "tree_names"]
     for row in rows:
         name, path = row.cell(int(not column)), row.cell(column)
         name, path = (name, path) if path else ("", name)
@@ -178,5 +180,15 @@ def read_manifest(table: TableInput, sources: list[InputFile]) -> list[Renamed]:
             name, path = "", whole
         elif not exists(path):
             raise sheet.error(row, f"there is no file {path}. Give a name, a tab and a path")
-        entries.append(Renamed(folder / path, name))
+        named = (_tree_names(folder / row.cell(i), sources) for i in tables if row.cell(i))
+        entries.append(Renamed(folder / path, name, next(named, ())))
     return entries
+
+
+def _tree_names(table: Path, sources: list[InputFile]) -> tuple[str, ...]:
+    """From the table that `check` or `gene-trees` wrote. A tree without a `line` was left out."""
+    loaded = files.load(table, "manifest")
+    sources.append(loaded.source)
+    rows = csv.DictReader(io.StringIO(loaded.text), delimiter="\t")
+    names = (next(iter(row.values())) for row in rows if row.get("line") != "")
+    return tuple(_DISARMED.sub("", name) for name in names)
