@@ -16,8 +16,10 @@ from pathlib import Path
 
 import pytest
 
+from mlsupertree import Newick, OptionError, infer
 from mlsupertree.citations import BIBTEX
 from mlsupertree.commands import COMMANDS, declared_command
+from mlsupertree.methods.registry import METHODS
 from mlsupertree.options import flag
 from mlsupertree.version import VERSION
 
@@ -27,7 +29,19 @@ GALAXY = PROJECT / "galaxy_tools"
 # Options that no form shows. The wrappers set the first two.
 SET_BY_THE_WRAPPER = {"manifest", "threads"}
 LEFT_TO_GALAXY = {"scheduler", "resume"}
-OF_SPLITS = "weighting", ("none", "support")  # Its other choices are for quartets.
+# The other choices are for quartets, and for a search.
+FEWER_CHOICES = [
+    ("weighting", ("none", "support")),
+    ("support", ("auto", "probability", "agreement", "none")),
+]
+# The changelog tells of these. A test on the server runs steps that were saved before them.
+CHANGED_SINCE = {
+    r"^(trees|alignments) type=data": r"\g<0> optional=true",
+    r"^rooting\|(midpoint|rooted) .*": r"rooting|\1 type=hidden value=false",
+    r"^rooting\|": "rooting=None|",
+    r"^(plot_format=png) selected": r"\1",
+    r"^plot_format=pdf": r"\g<0> selected",
+}
 TYPES = {"flag": "boolean", "int": "integer", "float": "float", "file": "data"}
 
 
@@ -77,6 +91,11 @@ def parameters(name):
     return [(param.get("argument")[2:].replace("-", "_"), param) for param in found]
 
 
+def flags_to_choose_from(name):
+    values = (item.get("value") for item in tool(name).iterfind("inputs//option"))
+    return {value[2:].replace("-", "_") for value in values if value.startswith("--")}
+
+
 def number(text):
     return float(text) if text else None
 
@@ -111,6 +130,8 @@ def test_the_first_releases_parameters_and_outputs_stay():
     today = {tool(name).get("id"): interface(tool(name)) for name in COMMANDS}
     assert len(released) == 9
     for tool_id, promised in released.items():
+        for old, new in CHANGED_SINCE.items():
+            promised = [re.sub(old, new, line) for line in promised]
         assert [line for line in promised if line not in today[tool_id]] == [], tool_id
 
 
@@ -123,7 +144,7 @@ def test_each_command_has_a_tool():
 def test_a_form_has_the_options_of_its_command(name):
     implied = {key for output in declared_command(name).outputs for key in output.implies}
     expected = set(options_of(name)) - SET_BY_THE_WRAPPER - LEFT_TO_GALAXY
-    shown = {key for key, _ in parameters(name)}
+    shown = {key for key, _ in parameters(name)} | flags_to_choose_from(name)
     assert expected - implied <= shown <= expected
 
 
@@ -136,7 +157,7 @@ def test_types_defaults_ranges_and_choices_are_the_commands(name):
         assert param.get("type") == kind, key
         if kind == "select":
             offered = tuple(item.get("value") for item in param)
-            assert offered == option.choices or (key, offered) == OF_SPLITS, key
+            assert offered == option.choices or (key, offered) in FEWER_CHOICES, key
             chosen = [item.get("value") for item in param if item.get("selected") == "true"]
             assert chosen == ([option.default] if option.default else []), key
         elif kind == "boolean":
@@ -161,11 +182,34 @@ def test_every_parameter_and_output_reaches_the_command_line(name):
     assert {data.get("name") for data in tool(name).find("outputs")} == outputs
     # A boolean's value is its flag.
     spelt = {key for key, param in parameters(name) if param.get("type") != "boolean"}
+    spelt |= flags_to_choose_from(name)
     spelt |= {"skip_missing"} | outputs | (SET_BY_THE_WRAPPER & options.keys())
     assert set(re.findall(r"--[a-z-]+", line)) == set(map(flag, spelt))
     offered = {item.get("value") for item in tool(name).find("inputs//param[@name='extras']")}
-    assert offered == set(re.findall(r"'(\w+)' in \$wanted", line))
+    always = {path.removesuffix(".tsv") for path in re.findall(r"&& cp (\S+)", line)}
+    assert offered == set(re.findall(r"'(\w+)' in \$wanted", line)) | always
     assert offered <= outputs
+
+
+@pytest.mark.parametrize("method", METHODS, ids=lambda method: method.__name__)
+def test_a_form_passes_over_just_the_outputs_that_its_method_cannot_give(method):
+    choice = {"criterion": method.criterion, "metric": method.metric}
+    form = {
+        "objective": {**choice, "distance": choice},
+        "uncertainty": {"ties": False},
+        "extras": [output.name for output in declared_command("infer").outputs],
+    }
+    implying = {(*output.implies,): output for output in declared_command("infer").outputs}
+    del implying[()]
+    for output in implying.values():
+        is_made = eval(tool("infer").findtext(f"outputs/data[@name='{output.name}']/filter"), form)
+        options = {key: min(value, 2) for key, value in output.implies.items()}
+        try:
+            infer(Newick("(((a,b),c),(d,e)); (((a,c),b),(d,e));"), **choice, **options, threads=1)
+        except OptionError:
+            assert not is_made, output.name
+        else:
+            assert is_made, output.name
 
 
 def generator(script):
@@ -191,6 +235,7 @@ def test_a_new_method_with_an_option_and_a_table_needs_no_edit():
 from typing import Annotated, TypedDict
 from mlsupertree.commands import supertree
 from mlsupertree.methods import registry
+from mlsupertree.methods.registry import METHODS
 from mlsupertree.options import Option
 from mlsupertree.result import Output
 
@@ -214,7 +259,7 @@ print(generate.generated()[generate.GALAXY / "tools" / "declared.xml"])
     assert "--heat $objective.heat" in line and "--embers embers.tsv" in line
     assert len(macros.find(".//when[@value='hot']")) == 1
     offered = macros.findtext("xml[@name='infer_inputs']//option[@value='embers']")
-    assert offered.startswith("Table of embers, for hot only")
+    assert offered.startswith("Table of embers, only with hot")
     assert macros.find(".//data[@name='embers']").get("format") == "tabular"
     assert "10.1111/j.1096-0031.1999.tb00278.x" in [*macros.itertext()]
 
@@ -258,6 +303,7 @@ def test_the_workflows_use_todays_tools():
         steps = re.findall(r"tool_id: (\S+)\s+tool_version: (\S+)", text)
         assert len(steps) == text.count("tool_id") > 0
         assert set(steps) <= versions.items()
+        assert "\n  Taxa to rename or drop:\n" in text and "/report\n" in text
 
 
 def test_the_conda_recipe_has_the_packages_version_and_requirements():

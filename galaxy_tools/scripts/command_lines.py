@@ -3,7 +3,7 @@
 import xml.etree.ElementTree as ET
 from collections.abc import Callable, Iterable
 
-from datasets import condition, file_of, is_further
+from datasets import condition, file_of, is_further, naming_table
 from forms import name_of
 
 from mlsupertree.commands.declaration import Command
@@ -13,7 +13,7 @@ Lines = list[str]
 
 
 def command_line(command: Command, form: list[ET.Element]) -> Lines:
-    """@PREPARE@, @LINK_FILES@ and @RUN@ stand in macros.xml."""
+    """@PREPARE@, @LINK_FILES@, @RUN@ and @NAMES@ stand in macros.xml."""
     implied = {name for output in command.outputs for name in output.implies}
     lines = ["@PREPARE@"]
     if files := _walk(form, "$", _file):
@@ -23,9 +23,14 @@ def command_line(command: Command, form: list[ET.Element]) -> Lines:
     lines += _walk(form, "$", lambda param, value: _option(param, value, implied))
     lines += ['--threads "\\${GALAXY_SLOTS:-1}"'] * ("threads" in command.options)
     lines.append("--skip-missing")
+    names = naming_table(command)
     for output in command.outputs:
         line = [f"{flag(output.name)} {file_of(command, output).replace('*', '$plot_format')}"]
-        lines += _if(condition(command, form, output, "$"), line) if is_further(output) else line
+        on_request = is_further(output) and output is not names
+        lines += _if(condition(command, form, output, "$"), line) if on_request else line
+    if names:
+        folder = "$output.extra_files_path"
+        lines.append(f"&& mkdir -p '{folder}' && cp {file_of(command, names)} '{folder}/@NAMES@'")
     return lines
 
 
@@ -42,11 +47,11 @@ def _walk(
             lines += _walk([test], path + ".", spell)
             alike: dict[tuple[str, ...], list[str]] = {}
             for case in cases:
-                if body := _walk(case, path + ".", spell):
+                if body := spell(case, path) + _walk(case, path + ".", spell):
                     alike.setdefault(tuple(body), []).append(case.attrib["value"])
             for shared, values in alike.items():
                 lines += _if(f"{path}.{name_of(test)} in {values}", shared)
-        elif "argument" in element.attrib:
+        else:
             lines += spell(element, path)
     return lines
 
@@ -58,7 +63,13 @@ def _file(param: ET.Element, value: str) -> Lines:
 
 
 def _option(param: ET.Element, value: str, implied: set[str]) -> Lines:
-    kind, name, spelling = param.get("type"), name_of(param), param.attrib["argument"]
+    if param.tag == "when":
+        return [case] if (case := param.attrib["value"]).startswith("--") else []
+    kind, name, spelling = param.get("type"), name_of(param), param.get("argument")
+    if kind == "hidden":
+        return _if(f"str({value}).lower() == 'true'", [flag(name)])
+    if spelling is None:
+        return []
     if kind == "boolean":
         return [value]
     if kind == "data":

@@ -3,12 +3,13 @@
 import xml.etree.ElementTree as ET
 from collections.abc import Iterator
 
-from forms import paths
+from forms import labels, paths
 from labels import DATASETS, SELECTED, Dataset
 from layouts import takers
 
 from mlsupertree.commands.declaration import Command
 from mlsupertree.methods.method import Method
+from mlsupertree.methods.registry import METHODS
 from mlsupertree.options import flag
 from mlsupertree.result import Output
 
@@ -23,6 +24,12 @@ _KINDS = {
     "text": ("txt", ""),
 }
 _PLOTS = Dataset(formats=("plot_format", {"pdf": "pdf", "svg": "svg"}))
+_NOTES = {"summary": ", in JSON", "report": ", a web page to download"}
+# What a method must be, to take an option that an output implies
+_NEEDED = {
+    **dict.fromkeys(("ties", "bootstrap"), "optimises_score"),
+    **dict.fromkeys(("num_samples", "find_rogues"), "sampled"),
+}
 
 
 def is_further(output: Output) -> bool:
@@ -35,21 +42,28 @@ def file_of(command: Command, output: Output) -> str:
     return output.name + (_KINDS[output.kind][1] if suffix is None else suffix)
 
 
+def naming_table(command: Command) -> Output | None:
+    name = _dataset(command, command.outputs[0]).named_by
+    return next((output for output in command.outputs if output.name == name), None)
+
+
 def choices(command: Command, form: list[ET.Element]) -> Iterator[ET.Element]:
     """The parameters that ask for further outputs."""
     extras = ET.Element("param", name="extras", type="select", multiple="true")
     extras.attrib.update(display="checkboxes", optional="true", label="Further outputs")
-    labels = {path[-1]: param.attrib["label"] for path, param in paths(form)}
+    called = labels(form)
     for output in sorted(filter(is_further, command.outputs), key=lambda o: o.kind == "summary"):
-        text = title(output) + {"summary": ", in JSON", "report": ", in HTML"}.get(output.kind, "")
-        if methods := _only_for(command, output):
-            names = (each.metric if each.criterion == "ml" else each.criterion for each in methods)
-            text += f", for {' and '.join(names)} only"
+        text = title(output) + _NOTES.get(output.kind, "")
+        able, unable = _methods(command, output)
+        if unable:
+            few = min(able, unable, key=len)
+            names = " or ".join(m.metric if m.criterion == "ml" else m.criterion for m in few)
+            text += f", only with {names}" if few is able else f", not with {names}"
         if output.needs:
-            text += f', given "{labels[output.needs]}"'
+            text += f', given "{called[flag(output.needs)]}"'
         for name, value in output.implies.items():
-            if value is not True and name in labels:
-                text += f'; "{labels[name]}" is then {value}, unless you set it'
+            if value is not True and flag(name) in called:
+                text += f'; "{called[flag(name)]}" is then {value}, unless you set it'
         option = ET.SubElement(extras, "option", value=output.name)
         option.text = f"{text} ({flag(output.name)})"
         if {output.name, f"{output.name} of {command.name}"} & SELECTED:
@@ -77,9 +91,10 @@ def condition(command: Command, form: list[ET.Element], output: Output, sign: st
     asked = f"{output.name!r} in " + ("$wanted" if sign else "(extras or [])")
     flags = [where[key] for key, on in output.implies.items() if on is True and key in where]
     text = " or ".join([asked, *flags])
-    if methods := _only_for(command, output):
-        criteria = [each.criterion for each in methods if each.criterion != "ml"]
-        metrics = [each.metric for each in methods if each.criterion == "ml"]
+    able, unable = _methods(command, output)
+    if unable:
+        criteria = [each.criterion for each in able if each.criterion != "ml"]
+        metrics = [each.metric for each in able if each.criterion == "ml"]
         ways = [f"{where['criterion']} in {criteria}"] * bool(criteria)
         ways += [f"{where['criterion']} == 'ml' and {where['metric']} in {metrics}"] * bool(metrics)
         text = f"({text}) and ({' or '.join(ways)})"
@@ -111,6 +126,14 @@ def _dataset(command: Command, output: Output) -> Dataset:
     return DATASETS.get(f"{output.name} of {command.name}", plain)
 
 
-def _only_for(command: Command, output: Output) -> list[type[Method]]:
-    refused = (name for name in output.implies if command.options[name].misplaced)
-    return [method for name in refused for method in takers(command, name)]
+def _methods(command: Command, output: Output) -> tuple[list[type[Method]], list[type[Method]]]:
+    """Those of the form's methods that can give the output, and those that cannot."""
+
+    def takes(method: type[Method], name: str) -> bool:
+        if command.options[name].misplaced:
+            return method in takers(command, name)
+        return getattr(method, _NEEDED[name]) if name in _NEEDED else True
+
+    methods = METHODS if "criterion" in command.options else ()
+    able = [each for each in methods if all(takes(each, name) for name in output.implies)]
+    return able, [each for each in methods if each not in able]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from labels import CHOICES_OF_CASE, Field, field_of
-from layouts import Item, Required, Section, Switch, layout
+from layouts import Hidden, Item, Required, Section, Switch, layout
 
 from mlsupertree.commands.declaration import Command
 from mlsupertree.options import flag
@@ -34,6 +34,18 @@ def paths(
             yield from paths(element, *above, name_of(element))
 
 
+def labels(form: list[ET.Element]) -> dict[str, str]:
+    """What the form calls each flag."""
+    found = {}
+    for _, param in paths(form):
+        if "argument" in param.attrib:
+            found[param.attrib["argument"]] = param.attrib["label"]
+        for choice in param.iter("option"):
+            if (value := choice.attrib["value"]).startswith("--"):
+                found[value] = f"{param.attrib['label']}: {choice.text}"
+    return found
+
+
 def _element(command: Command, item: Item) -> ET.Element:
     if isinstance(item, Section):
         section = ET.Element("section", name=item.name, title=item.title)
@@ -43,6 +55,8 @@ def _element(command: Command, item: Item) -> ET.Element:
         return section
     if isinstance(item, Switch):
         return _conditional(command, item)
+    if isinstance(item, Hidden):
+        return ET.Element("param", name=item.name, type="hidden", value="false")
     name = item if isinstance(item, str) else item.name
     # A test asks for the label. Until then the tool works.
     field = field_of(command.name, name) or Field(name.replace("_", " ").capitalize())
@@ -57,6 +71,8 @@ def _conditional(command: Command, switch: Switch) -> ET.Element:
         for value, text in zip(switch.cases, switch.choices, strict=True):
             ET.SubElement(test, "option", value=value).text = text
         test[0].set("selected", "true")
+        if switch.help:
+            test.set("help", switch.help)
     else:
         test = _element(command, switch.test)
     conditional = ET.Element("conditional", name=switch.name)
@@ -81,7 +97,7 @@ def _parameter(command: Command, name: str, field: Field) -> ET.Element:
     elif kind == "data":
         param.set("format", field.format)
     elif kind == "select":
-        for choice in option.choices:
+        for choice in (each for each in option.choices if each not in field.without):
             item = ET.SubElement(param, "option", value=choice)
             item.text = field.choices.get(choice, choice)
             if choice == option.default:

@@ -7,6 +7,7 @@ only names stale files.
 
 import json
 import re
+import runpy
 import sys
 import xml.etree.ElementTree as ET
 from collections import Counter
@@ -16,7 +17,7 @@ from xml.sax.saxutils import unescape
 
 from command_lines import command_line
 from datasets import choices, datasets, is_further, title
-from forms import form, name_of, paths
+from forms import form, labels, name_of, paths
 from workflows import with_defaults, with_versions
 
 from mlsupertree.citations import papers
@@ -28,6 +29,7 @@ from mlsupertree.version import VERSION
 GALAXY = Path(__file__).parents[1]
 VERSION_SUFFIX = "0"  # Raise it when the tools change and the package does not.
 _CITED_BY_ALL = "steel2008"
+_with_labels = runpy.run_path(str(GALAXY / "tools" / "run.py"))["with_labels"]
 
 
 def generated() -> dict[Path, str]:
@@ -35,7 +37,7 @@ def generated() -> dict[Path, str]:
     macros.append(ET.Comment(" Written by scripts/generate.py. Do not edit. "))
     for name, text in ("@TOOL_VERSION@", VERSION), ("@VERSION_SUFFIX@", VERSION_SUFFIX):
         ET.SubElement(macros, "token", name=name).text = text
-    forms, labels = {}, {}
+    forms, names = {}, {}
     for name in COMMANDS:
         command, stem = declared_command(name), name.replace("-", "_")
         inputs = forms[f"mlsupertree_{stem}"] = form(command)
@@ -43,16 +45,17 @@ def generated() -> dict[Path, str]:
         line.text = "\n".join(["", *command_line(command, inputs), "    "])
         _macro(macros, f"{stem}_inputs", [*inputs, *choices(command, inputs)])
         _macro(macros, f"{stem}_outputs", datasets(command, inputs))
-        labels[name] = {
-            flag(each.name): title(each) for each in command.outputs if is_further(each)
-        }
-        labels[name] |= {flag(path[-1]): param.attrib["label"] for path, param in paths(inputs)}
+        further = filter(is_further, command.outputs)
+        names[name] = {flag(each.name): title(each) for each in further} | labels(inputs)
+        for _, param in paths(inputs):
+            if text := param.get("help"):
+                param.set("help", _with_labels(text, names[name]))
     _macro(macros, "citations_of_methods", _citations())
     files = {
         path: with_versions(with_defaults(path.read_text("utf-8"), forms), VERSION, VERSION_SUFFIX)
         for path in GALAXY.glob("workflows/*.gxwf.yml")
     }
-    rows = ",\n".join(f'"{name}": {json.dumps(each)}' for name, each in labels.items())
+    rows = ",\n".join(f'"{name}": {json.dumps(each)}' for name, each in names.items())
     files[GALAXY / "tools" / "labels.json"] = f"{{\n{rows}\n}}\n"
     files[GALAXY / "tools" / "declared.xml"] = _text(macros)
     return files

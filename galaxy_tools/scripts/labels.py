@@ -8,11 +8,12 @@ from dataclasses import dataclass, field
 class Field:
     label: str
     choices: Mapping[str, str] = field(default_factory=dict)  # Any other shows its own name.
-    format: str = "txt"
+    format: str = "txt,data"
     help: str | None = None  # where the command's help speaks of the command line
     pattern: tuple[str, str] | None = None  # what text must match, and the message if it does not
     multiple: bool = False
     required: bool = False
+    without: tuple[str, ...] = ()  # the choices that this command cannot run
     value: float | None = None  # what a required number starts as
 
 
@@ -24,11 +25,11 @@ class Dataset:
     format: str = ""
     formats: tuple[str, Mapping[str, str]] = ("", {})  # by the value of a parameter
     suffix: str | None = None
+    named_by: str = ""  # the table that names its trees, and goes with it to the next tool
     filter: str = ""  # of one that is written with the main output
 
 
-# Galaxy types a Newick upload as txt, and every other tree or table format derives from that.
-TREES, TABLE = "@TREE_FORMATS@", "tabular,csv,tsv,txt"
+TREES, TABLE = "@TREE_FORMATS@", "@TABLE_FORMATS@"
 
 WEIGHTINGS = {
     "auto": "auto: nearby, if the trees have support or lengths",
@@ -37,6 +38,12 @@ WEIGHTINGS = {
     "length": "length: by branch lengths",
     "hybrid": "hybrid: by support values and branch lengths",
     "nearby": "nearby: well supported quartets of near relatives count most",
+}
+SUPPORTS = {
+    "auto": "auto: the probability, or the bootstrap if there is one",
+    "probability": "probability: that the branch is true",
+    "agreement": "agreement: the share of the deciding source trees that have it",
+    "bootstrap": "bootstrap: from 100 replicates, unless you set their number",
 }
 
 # By option, or by "OPTION of COMMAND" where that command's is another.
@@ -55,7 +62,7 @@ FIELDS = {
         {
             "rf": "rf: Robinson-Foulds",
             "quartet": "quartet: quartets",
-            "triplet": "triplet: rooted triplets",
+            "triplet": "triplet: rooted triplets, which take the root from the source trees",
             "nni": "nni: nearest-neighbour interchanges",
             "spr": "spr: subtree prunings and regraftings",
             "tbr": "tbr: tree bisections and reconnections",
@@ -75,10 +82,10 @@ FIELDS = {
     "distance_effort": Field("Effort for each distance"),
     "rooted": Field("The source trees are rooted"),
     "outgroup": Field(
-        "Outgroup", help="Root the tree on this taxon. Separate several with commas."
+        "Outgroup",
+        help="One taxon, or several with commas between them. If you leave this empty, the tree is "
+        "unrooted unless it is dated.",
     ),
-    "midpoint": Field("Root at the midpoint"),
-    "auto_root": Field("Root by duplications or a clock"),
     "weights": Field(
         "Weights of the trees",
         format=TABLE,
@@ -156,15 +163,13 @@ FIELDS = {
     "constraint": Field("Constraint tree", format=TREES),
     "runs": Field("Independent runs"),
     "support": Field(
+        "Labels of the branches", SUPPORTS, help="The table of branches has a column for each kind."
+    ),
+    "support of score": Field(
         "Labels of the branches",
-        {
-            "auto": "auto: the probability, or the bootstrap if there is one",
-            "probability": "probability: that the branch is true",
-            "agreement": "agreement: the share of the deciding source trees that have it",
-            "bootstrap": "bootstrap: from 100 replicates, unless you set their number",
-            "none": "none",
-        },
+        SUPPORTS | {"auto": "auto: the probability"},
         help="The table of branches has a column for each kind.",
+        without=("bootstrap",),
     ),
     "collapse": Field(
         "Least support in the result",
@@ -289,6 +294,8 @@ DATASETS = {
     "output of infer": Dataset("supertree"),
     "output of species-tree": Dataset("species tree"),
     "output of score": Dataset("annotated tree"),
+    "output of check": Dataset(named_by="sources"),
+    "output of gene-trees": Dataset(named_by="table"),
     "output of consistency": Dataset("table"),
     "output of mrp-matrix": Dataset(
         format="nex",

@@ -27,6 +27,13 @@ class Required:
 
 
 @dataclass
+class Hidden:
+    """A flag that the form no longer shows here, and that a stored workflow may have set."""
+
+    name: str
+
+
+@dataclass
 class Section:
     name: str
     title: str
@@ -36,16 +43,20 @@ class Section:
 
 @dataclass
 class Switch:
-    """A conditional on an option. With `choices`, `test` is a parameter of the form's own."""
+    """A conditional on an option. With `choices`, `test` is a parameter of the form's own.
+
+    A case that is named after a flag gives that flag.
+    """
 
     name: str
     test: str
     cases: dict[str, list[Item]]
     label: str = ""
     choices: Sequence[str] = ()
+    help: str = ""
 
 
-Item = str | Required | Section | Switch
+Item = str | Required | Hidden | Section | Switch
 
 
 def _section(name: str, title: str, options: str, help: str = "") -> Section:
@@ -68,10 +79,31 @@ def _model(of_cfn: list[Item]) -> list[Item]:
     ]
 
 
+def _rooting() -> Switch:
+    """A step that was saved without `way` keeps only the values of the case called None."""
+    ways: dict[str, tuple[str, list[Item]]] = {
+        "None": (
+            "On an outgroup, if you name one",
+            ["outgroup", Hidden("midpoint"), Hidden("rooted")],
+        ),
+        "--auto-root": ("By gene duplications or a clock", []),
+        "--midpoint": ("At the midpoint of the longest path", []),
+        "--rooted": ("As the source trees are rooted", []),
+    }
+    return Switch(
+        "rooting",
+        "way",
+        {value: items for value, (_, items) in ways.items()},
+        "Root the tree",
+        [text for text, _ in ways.values()],
+        "Only the last choice uses the roots of the source trees. The midpoint and the clock need "
+        "branch lengths.",
+    )
+
+
 def _named(command: str) -> list[Item]:
     objective = Switch("objective", "criterion", {"ml": [Switch("distance", "metric", {})]})
-    one_way = "Choose one way at most. With none, the tree is unrooted unless it is dated."
-    rooting = _section("rooting", "Rooting", "outgroup auto_root midpoint rooted", one_way)
+    rooting = _rooting()
     reading = _section(
         "reading",
         "Weights, support and names",
@@ -82,6 +114,8 @@ def _named(command: str) -> list[Item]:
         "uncertainty",
         "Support and uncertainty",
         "support collapse bootstrap bootstrap_effort ties max_ties consensus_method num_samples",
+        "The criterion bayes takes no bootstrap and lists no equally good trees. Quartets and "
+        "triplets draw no trees from the posterior." * (command == "infer"),
     )
     classification = _section("classification", "Taxonomy", "taxonomy rank complete fold")
     conflict = _section("conflict", "Conflict", "prune_outliers clades strong_support bar_branches")
@@ -195,7 +229,9 @@ def _beside(form: list[Item], command: Command, name: str) -> list[Item]:
 def _options(item: Item) -> list[str]:
     if isinstance(item, Section):
         return []
-    return [item if isinstance(item, str) else item.test if isinstance(item, Switch) else item.name]
+    if isinstance(item, Switch):
+        return [item.test, *(case[2:].replace("-", "_") for case in item.cases if case[:2] == "--")]
+    return [item if isinstance(item, str) else item.name]
 
 
 def _lists(items: list[Item]) -> Iterator[list[Item]]:

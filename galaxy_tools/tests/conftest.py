@@ -58,6 +58,18 @@ class History:
         )
         return self.finished(started["jobs"][0]["id"])
 
+    def invoke(self, workflow, inputs, **settings):
+        """Imports a workflow, and gives its invocation with the finished jobs."""
+        path = f"workflows/{self.post('workflows/upload', workflow=workflow)['id']}/invocations"
+        started = self.post(path, history_id=self.id, inputs=inputs, inputs_by="name", **settings)
+        path = f"invocations/{started['id']}"
+        self.wait(lambda: self.get(path).json()["state"] not in ("new", "ready"))
+        invocation = self.get(path).json()
+        steps = sorted(invocation["steps"], key=lambda step: step["order_index"])
+        jobs = [self.finished(step["job_id"]) for step in steps if step["job_id"]]
+        assert {job["state"] for job in jobs} == {"ok"}, [job["stderr"] for job in jobs]
+        return invocation, jobs
+
     def finished(self, job):
         self.wait(lambda: self.get(f"jobs/{job}").json()["state"] in ("ok", "error", "paused"))
         return self.get(f"jobs/{job}?full=true").json()

@@ -3,10 +3,12 @@
 import csv
 import io
 import json
+import re
 import subprocess
 import zipfile
 from pathlib import Path
 
+import bioblend
 import pytest
 import yaml
 
@@ -115,21 +117,79 @@ def test_a_warning_is_in_view_and_an_error_names_the_dataset(history):
     assert shown[1].startswith(f"Error: weights/{name}, line 2")
 
 
-def test_all_outputs_can_be_selected_and_the_next_form_starts_with_trees(history):
+@pytest.mark.parametrize(
+    ("method", "given", "passed_over"),
+    [
+        ({"objective|criterion": "bayes"}, "samples", "replicates"),
+        (
+            {"objective|distance|metric": "quartet", "uncertainty|bootstrap": 2},
+            "consensus",
+            "rogues",
+        ),
+    ],
+    ids=["bayes", "quartet"],
+)
+def test_all_outputs_can_be_selected_and_none_is_taken_for_source_trees(
+    history, method, given, passed_over
+):
     def fields(tool):
         form = history.get(f"tools/mlsupertree_{tool}/build?history_id={history.id}").json()
         return {field["name"]: field for field in form["inputs"]}
 
     trees = history.upload(("t", "\n".join(TREES)))
     offered = [value for _, value, _ in fields("infer")["extras"]["options"]]
-    inputs = {"trees": trees, "extras": offered, "uncertainty|bootstrap": 2}
-    job = history.run("infer", inputs)
+    job = history.run("infer", {"trees": trees, "extras": offered, **method})
     assert job["state"] == "ok", job["stderr"]
     assert "Warning: The tree has no ages" in job["stderr"]
-    assert {"report", "replicates", "samples"} <= job[
-        "outputs"
-    ].keys() and "extended_trees" not in job["outputs"]
-    assert fields("score")["tree"]["value"]["values"][0]["id"] == job["outputs"]["output"]["id"]
+    assert {"report", given} <= job["outputs"].keys() and passed_over not in job["outputs"]
+    score = fields("score")
+    assert score["trees"]["value"] is None
+    assert score["tree"]["value"]["values"][0]["id"] == job["outputs"]["output"]["id"]
+
+
+def test_a_form_without_trees_starts_no_job(history):
+    with pytest.raises(bioblend.ConnectionError, match="at least 1 dataset"):
+        history.run("infer", {})
+
+
+def test_cleaned_trees_are_plain_newick_and_keep_their_names(history, command, tmp_path):
+    texts = ["(Avora_prima,Belmix_minor);", *TREES]  # The first has no vote, and is left out.
+    names = ["pair", *AWKWARD]
+    trees = history.collect(
+        dict(zip(names, history.upload(*zip("abcdef", texts, strict=True)), strict=True))
+    )
+    check = history.run("check", {"trees": trees, "extras": []})
+    (tmp_path / "trees").write_text("\n".join(texts))
+    assert history.output(check) == command("check", tmp_path / "trees")
+    job = history.run("infer", {"trees": [check["outputs"]["output"]], "extras": ["sources"]})
+    found = [row["tree"].removeprefix("'") for row in rows(history.output(job, "sources"))]
+    assert found == [name.removeprefix("../COI/") for name in AWKWARD]
+
+
+def test_steps_that_were_saved_with_the_first_release_keep_their_rooting(history):
+    unset = {"outgroup": None, "midpoint": False, "rooted": False}
+    ways = {"outgroup": "Hurvin_longa"}, {"midpoint": True}, {"rooted": True}
+    steps = [{"type": "data_input", "label": "Trees", "tool_state": "{}"}]
+    for way in ways:
+        state = {"trees": {"__class__": "ConnectedValue"}, "rooting": unset | way, "extras": None}
+        steps.append(
+            {
+                "type": "tool",
+                "tool_id": "mlsupertree_infer",
+                "tool_version": "0.1.0+galaxy0",
+                "tool_state": json.dumps(state),
+                "input_connections": {"trees": {"id": 0, "output_name": "output"}},
+            }
+        )
+    workflow = {"a_galaxy_workflow": "true", "format-version": "0.1", "name": "Saved"}
+    workflow["annotation"] = "As release 0.1.0 exports its rooting"
+    workflow["steps"] = {index: {"id": index, **step} for index, step in enumerate(steps)}
+    text = (PROJECT / "test-data/inputs/iqtree_ufboot.treefile").read_text()
+    (trees,) = history.upload(("t", text))
+    _, jobs = history.invoke(workflow, {"Trees": trees}, allow_tool_state_corrections=True)
+    flags = [re.findall("--(outgroup|midpoint|rooted)", job["command_line"]) for job in jobs]
+    assert flags == [[*way] for way in ways]
+    assert all("A rooted tree" in job["stderr"] for job in jobs)
 
 
 def test_five_thousand_elements_stay_off_the_command_line(history):
@@ -145,28 +205,14 @@ def test_five_thousand_elements_stay_off_the_command_line(history):
 
 def test_an_exported_invocation_is_enough_to_repeat_it(history, noisy):
     def invoke(workflow, seed, trees):
-        inputs = {"Source trees": trees, "Seed": seed}
-        path = (
-            "invocations/"
-            + history.post(
-                f"workflows/{workflow}/invocations",
-                history_id=history.id,
-                inputs=inputs,
-                inputs_by="name",
-            )["id"]
-        )
-        history.wait(lambda: history.get(path).json()["state"] not in ("new", "ready"))
-        invocation = history.get(path).json()
-        for step in invocation["steps"]:
-            assert not step["job_id"] or history.finished(step["job_id"])["state"] == "ok"
-        return path, history.content(invocation["outputs"]["Supertree"])
-
-    def load(workflow):
-        return history.post("workflows/upload", workflow=workflow)["id"]
+        invocation, _ = history.invoke(workflow, {"Source trees": trees, "Seed": seed})
+        tree = history.content(invocation["outputs"]["Supertree"])
+        return f"invocations/{invocation['id']}", tree
 
     text = (PROJECT / "galaxy_tools/workflows/supertree.gxwf.yml").read_text()
     (dataset,) = history.upload(("studies", noisy.read_text()))
-    path, tree = invoke(load(yaml.safe_load(text)), 4242, history.collect({"studies": dataset}))
+    path, tree = invoke(yaml.safe_load(text), 4242, history.collect({"studies": dataset}))
+    assert "Download the report" in history.get(f"{path}/report").json()["markdown"]
 
     export = history.post(f"{path}/prepare_store_download", model_store_format="rocrate.zip")
     download = f"short_term_storage/{export['storage_request_id']}"
@@ -187,7 +233,7 @@ def test_an_exported_invocation_is_enough_to_repeat_it(history, noisy):
     stored = next(data for name, data in files.items() if name.startswith("datasets/studies"))
     (dataset,) = history.upload(("studies", stored.decode()))
     trees = history.collect({"studies": dataset})
-    assert invoke(load(json.loads(workflow)), int(seed), trees)[1] == tree
+    assert invoke(json.loads(workflow), int(seed), trees)[1] == tree
 
 
 @pytest.mark.parametrize("path", WORKFLOWS, ids=lambda path: path.name)

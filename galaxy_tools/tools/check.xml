@@ -1,5 +1,5 @@
 <tool id="mlsupertree_check" name="mlsupertree check" version="@TOOL_VERSION@+galaxy@VERSION_SUFFIX@" profile="@PROFILE@" license="BSD-3-Clause">
-    <description>the overlap and the names of trees before a search</description>
+    <description>the overlap and the names of trees, before they become one phylogeny</description>
     <macros>
         <import>macros.xml</import>
     </macros>
@@ -122,7 +122,7 @@ writes the trees as a search would read them. Run it first on trees from several
 - **Similar names.** Pairs that differ by case, a Latin ending, one letter or a suffix. Keep the rows
   that are true errors, and give them to any tool of the suite as the taxa to rename.
 - **Cleaned trees.** They are renamed, mapped and collapsed as you asked, and carry their weights.
-  They have no names: line *n* is row *n* of the table of source trees.
+  They are plain Newick, and the other tools of this suite still know them by their names.
 
 @HELP_OUTLIERS@
     ]]></help>

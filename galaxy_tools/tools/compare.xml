@@ -1,5 +1,5 @@
 <tool id="mlsupertree_compare" name="mlsupertree compare" version="@TOOL_VERSION@+galaxy@VERSION_SUFFIX@" profile="@PROFILE@" license="BSD-3-Clause">
-    <description>test rival phylogenies, or the monophyly of a clade</description>
+    <description>test one phylogeny against another, or the monophyly of a clade</description>
     <macros>
         <import>macros.xml</import>
     </macros>

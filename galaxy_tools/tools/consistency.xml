@@ -28,7 +28,9 @@
                 <has_text_matching expression="\tparsimony\t30000\t5\t0\t"/>
                 <has_text_matching expression="\tcfn-ml\t30000\t5\t5\t"/>
             </expand>
-            <expand macro="assert_png" name="plot"/>
+            <expand macro="assert_output" name="plot" ftype="pdf">
+                <has_size min="5k"/>
+            </expand>
             <expand macro="assert_output" name="summary" ftype="json">
                 <has_json_property_with_text property="experiment" text="long-branch"/>
             </expand>

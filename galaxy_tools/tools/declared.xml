@@ -16,12 +16,26 @@
 @LINK_FILES@
 @RUN@ mlsupertree infer
 --manifest inputs
-#if $rooting.outgroup
-    --outgroup $quote(str($rooting.outgroup))
+#if $rooting.way in ['None']
+    #if $rooting.outgroup
+        --outgroup $quote(str($rooting.outgroup))
+    #end if
+    #if str($rooting.midpoint).lower() == 'true'
+        --midpoint
+    #end if
+    #if str($rooting.rooted).lower() == 'true'
+        --rooted
+    #end if
 #end if
-$rooting.auto_root
-$rooting.midpoint
-$rooting.rooted
+#if $rooting.way in ['--auto-root']
+    --auto-root
+#end if
+#if $rooting.way in ['--midpoint']
+    --midpoint
+#end if
+#if $rooting.way in ['--rooted']
+    --rooted
+#end if
 --criterion $objective.criterion
 #if $objective.criterion in ['ml']
     --metric $objective.distance.metric
@@ -178,28 +192,28 @@ $uncertainty.ties
 #if ('clade_bars' in $wanted) and $conflict['clades']
     --clade-bars clade_bars.$plot_format
 #end if
-#if 'tied_trees' in $wanted or $uncertainty['ties']
+#if ('tied_trees' in $wanted or $uncertainty['ties']) and ($objective['criterion'] in ['mrp', 'mrl'] or $objective['criterion'] == 'ml' and $objective['distance']['metric'] in ['rf', 'quartet', 'triplet', 'nni', 'spr', 'tbr'])
     --tied-trees tied_trees.nhx
 #end if
-#if 'consensus' in $wanted or $uncertainty['ties']
+#if ('consensus' in $wanted or $uncertainty['ties']) and ($objective['criterion'] in ['mrp', 'mrl'] or $objective['criterion'] == 'ml' and $objective['distance']['metric'] in ['rf', 'quartet', 'triplet', 'nni', 'spr', 'tbr'])
     --consensus consensus.nhx
 #end if
-#if 'unstable' in $wanted or $uncertainty['ties']
+#if ('unstable' in $wanted or $uncertainty['ties']) and ($objective['criterion'] in ['mrp', 'mrl'] or $objective['criterion'] == 'ml' and $objective['distance']['metric'] in ['rf', 'quartet', 'triplet', 'nni', 'spr', 'tbr'])
     --unstable unstable.tsv
 #end if
-#if 'replicates' in $wanted
+#if ('replicates' in $wanted) and ($objective['criterion'] in ['mrp', 'mrl'] or $objective['criterion'] == 'ml' and $objective['distance']['metric'] in ['rf', 'quartet', 'triplet', 'nni', 'spr', 'tbr'])
     --replicates replicates.nhx
 #end if
-#if 'samples' in $wanted
+#if ('samples' in $wanted) and ($objective['criterion'] in ['mrp', 'mrl', 'bayes'] or $objective['criterion'] == 'ml' and $objective['distance']['metric'] in ['rf', 'nni', 'spr', 'tbr'])
     --samples samples.nhx
 #end if
-#if 'sample_consensus' in $wanted
+#if ('sample_consensus' in $wanted) and ($objective['criterion'] in ['mrp', 'mrl', 'bayes'] or $objective['criterion'] == 'ml' and $objective['distance']['metric'] in ['rf', 'nni', 'spr', 'tbr'])
     --sample-consensus sample_consensus.nhx
 #end if
-#if 'rogues' in $wanted
+#if ('rogues' in $wanted) and ($objective['criterion'] in ['mrp', 'mrl', 'bayes'] or $objective['criterion'] == 'ml' and $objective['distance']['metric'] in ['rf', 'nni', 'spr', 'tbr'])
     --rogues rogues.tsv
 #end if
-#if 'pruned_consensus' in $wanted
+#if ('pruned_consensus' in $wanted) and ($objective['criterion'] in ['mrp', 'mrl', 'bayes'] or $objective['criterion'] == 'ml' and $objective['distance']['metric'] in ['rf', 'nni', 'spr', 'tbr'])
     --pruned-consensus pruned_consensus.nhx
 #end if
 #if ('extended_trees' in $wanted) and ($objective['criterion'] == 'ml' and $objective['distance']['metric'] in ['spr', 'tbr'])
@@ -207,7 +221,7 @@ $uncertainty.ties
 #end if
     ]]></token>
     <xml name="infer_inputs">
-        <expand macro="rooting_section"/>
+        <expand macro="rooting_conditional"/>
         <conditional name="objective">
             <expand macro="criterion_param"/>
             <when value="ml">
@@ -276,7 +290,7 @@ $uncertainty.ties
             <expand macro="strong_support_param"/>
             <expand macro="bar_branches_param"/>
         </section>
-        <section name="uncertainty" title="Support and uncertainty">
+        <section name="uncertainty" title="Support and uncertainty" help="The criterion bayes takes no bootstrap and lists no equally good trees. Quartets and triplets draw no trees from the posterior.">
             <expand macro="support_param"/>
             <expand macro="collapse_param"/>
             <expand macro="bootstrap_param"/>
@@ -301,20 +315,20 @@ $uncertainty.ties
             <option value="placements">Table of taxa and their sources, given "Taxonomy" (--placements)</option>
             <option value="plot" selected="true">Plot (--plot)</option>
             <option value="phylogram">Phylogram (--phylogram)</option>
-            <option value="report">Report, in HTML (--report)</option>
-            <option value="gene_flow">Table of gene flow, for quartet and triplet only (--gene-flow)</option>
+            <option value="report">Report, a web page to download (--report)</option>
+            <option value="gene_flow">Table of gene flow, only with quartet or triplet (--gene-flow)</option>
             <option value="quartet_bars">Bars of quartet frequencies (--quartet-bars)</option>
             <option value="clade_votes">Table of votes on clades, given "Clades to count votes on" (--clade-votes)</option>
             <option value="clade_bars">Bars of votes on clades, given "Clades to count votes on" (--clade-bars)</option>
-            <option value="tied_trees">Equally good trees (--tied-trees)</option>
-            <option value="consensus">Consensus (--consensus)</option>
-            <option value="unstable">Table of unstable taxa (--unstable)</option>
-            <option value="replicates">Bootstrap trees; "Bootstrap replicates" is then 100, unless you set it (--replicates)</option>
-            <option value="samples">Trees drawn from the posterior; "Number of trees to draw from the posterior" is then 100, unless you set it (--samples)</option>
-            <option value="sample_consensus">Consensus of the posterior (--sample-consensus)</option>
-            <option value="rogues">Table of rogue taxa (--rogues)</option>
-            <option value="pruned_consensus">Consensus without the rogue taxa (--pruned-consensus)</option>
-            <option value="extended_trees">Extended trees, for spr and tbr only (--extended-trees)</option>
+            <option value="tied_trees">Equally good trees, not with bayes (--tied-trees)</option>
+            <option value="consensus">Consensus, not with bayes (--consensus)</option>
+            <option value="unstable">Table of unstable taxa, not with bayes (--unstable)</option>
+            <option value="replicates">Bootstrap trees, not with bayes; "Bootstrap replicates" is then 100, unless you set it (--replicates)</option>
+            <option value="samples">Trees drawn from the posterior, not with quartet or triplet; "Number of trees to draw from the posterior" is then 100, unless you set it (--samples)</option>
+            <option value="sample_consensus">Consensus of the posterior, not with quartet or triplet (--sample-consensus)</option>
+            <option value="rogues">Table of rogue taxa, not with quartet or triplet (--rogues)</option>
+            <option value="pruned_consensus">Consensus without the rogue taxa, not with quartet or triplet (--pruned-consensus)</option>
+            <option value="extended_trees">Extended trees, only with spr or tbr (--extended-trees)</option>
             <option value="summary" selected="true">Summary, in JSON (--summary)</option>
         </param>
         <expand macro="plot_format"/>
@@ -335,22 +349,30 @@ $uncertainty.ties
         <expand macro="quartet_bars_data"/>
         <expand macro="clade_votes_data"/>
         <expand macro="clade_bars_data"/>
-        <expand macro="unstable_data"/>
+        <data name="unstable" format="tabular" from_work_dir="unstable.tsv" label="${tool.name} on ${on_string}: unstable taxa">
+            <filter>('unstable' in (extras or []) or uncertainty['ties']) and (objective['criterion'] in ['mrp', 'mrl'] or objective['criterion'] == 'ml' and objective['distance']['metric'] in ['rf', 'quartet', 'triplet', 'nni', 'spr', 'tbr'])</filter>
+        </data>
         <data name="rogues" format="tabular" from_work_dir="rogues.tsv" label="${tool.name} on ${on_string}: rogue taxa">
-            <filter>'rogues' in (extras or [])</filter>
+            <filter>('rogues' in (extras or [])) and (objective['criterion'] in ['mrp', 'mrl', 'bayes'] or objective['criterion'] == 'ml' and objective['distance']['metric'] in ['rf', 'nni', 'spr', 'tbr'])</filter>
         </data>
         <expand macro="named_tree_data"/>
-        <expand macro="tied_trees_data"/>
-        <expand macro="consensus_data"/>
-        <expand macro="replicates_data"/>
+        <data name="tied_trees" format="nhx" from_work_dir="tied_trees.nhx" label="${tool.name} on ${on_string}: equally good trees">
+            <filter>('tied_trees' in (extras or []) or uncertainty['ties']) and (objective['criterion'] in ['mrp', 'mrl'] or objective['criterion'] == 'ml' and objective['distance']['metric'] in ['rf', 'quartet', 'triplet', 'nni', 'spr', 'tbr'])</filter>
+        </data>
+        <data name="consensus" format="nhx" from_work_dir="consensus.nhx" label="${tool.name} on ${on_string}: consensus">
+            <filter>('consensus' in (extras or []) or uncertainty['ties']) and (objective['criterion'] in ['mrp', 'mrl'] or objective['criterion'] == 'ml' and objective['distance']['metric'] in ['rf', 'quartet', 'triplet', 'nni', 'spr', 'tbr'])</filter>
+        </data>
+        <data name="replicates" format="nhx" from_work_dir="replicates.nhx" label="${tool.name} on ${on_string}: bootstrap trees">
+            <filter>('replicates' in (extras or [])) and (objective['criterion'] in ['mrp', 'mrl'] or objective['criterion'] == 'ml' and objective['distance']['metric'] in ['rf', 'quartet', 'triplet', 'nni', 'spr', 'tbr'])</filter>
+        </data>
         <data name="samples" format="nhx" from_work_dir="samples.nhx" label="${tool.name} on ${on_string}: trees drawn from the posterior">
-            <filter>'samples' in (extras or [])</filter>
+            <filter>('samples' in (extras or [])) and (objective['criterion'] in ['mrp', 'mrl', 'bayes'] or objective['criterion'] == 'ml' and objective['distance']['metric'] in ['rf', 'nni', 'spr', 'tbr'])</filter>
         </data>
         <data name="sample_consensus" format="nhx" from_work_dir="sample_consensus.nhx" label="${tool.name} on ${on_string}: consensus of the posterior">
-            <filter>'sample_consensus' in (extras or [])</filter>
+            <filter>('sample_consensus' in (extras or [])) and (objective['criterion'] in ['mrp', 'mrl', 'bayes'] or objective['criterion'] == 'ml' and objective['distance']['metric'] in ['rf', 'nni', 'spr', 'tbr'])</filter>
         </data>
         <data name="pruned_consensus" format="nhx" from_work_dir="pruned_consensus.nhx" label="${tool.name} on ${on_string}: consensus without the rogue taxa">
-            <filter>'pruned_consensus' in (extras or [])</filter>
+            <filter>('pruned_consensus' in (extras or [])) and (objective['criterion'] in ['mrp', 'mrl', 'bayes'] or objective['criterion'] == 'ml' and objective['distance']['metric'] in ['rf', 'nni', 'spr', 'tbr'])</filter>
         </data>
         <expand macro="extended_trees_data"/>
         <data name="output" format="nhx" from_work_dir="output.nhx" label="${tool.name} on ${on_string}: supertree"/>
@@ -369,12 +391,26 @@ $uncertainty.ties
 @LINK_FILES@
 @RUN@ mlsupertree species-tree
 --manifest inputs
-#if $rooting.outgroup
-    --outgroup $quote(str($rooting.outgroup))
+#if $rooting.way in ['None']
+    #if $rooting.outgroup
+        --outgroup $quote(str($rooting.outgroup))
+    #end if
+    #if str($rooting.midpoint).lower() == 'true'
+        --midpoint
+    #end if
+    #if str($rooting.rooted).lower() == 'true'
+        --rooted
+    #end if
 #end if
-$rooting.auto_root
-$rooting.midpoint
-$rooting.rooted
+#if $rooting.way in ['--auto-root']
+    --auto-root
+#end if
+#if $rooting.way in ['--midpoint']
+    --midpoint
+#end if
+#if $rooting.way in ['--rooted']
+    --rooted
+#end if
 --weighting $weighting
 --lengths $lengths
 --copies $copies
@@ -517,7 +553,7 @@ $uncertainty.ties
 #end if
     ]]></token>
     <xml name="species_tree_inputs">
-        <expand macro="rooting_section"/>
+        <expand macro="rooting_conditional"/>
         <param argument="--weighting" type="select" label="Weights of quartets" help="How to weight each gene tree's quartets. nearby favours those that are well supported and join near relatives. support, length (in substitutions per site) and hybrid (both) are wASTRAL's. auto is nearby, unless the trees have neither support nor lengths.">
             <option value="auto" selected="true">auto: nearby, if the trees have support or lengths</option>
             <option value="none">none: all count alike</option>
@@ -564,7 +600,7 @@ $uncertainty.ties
             <option value="placements">Table of taxa and their sources, given "Taxonomy" (--placements)</option>
             <option value="plot" selected="true">Plot (--plot)</option>
             <option value="phylogram">Phylogram (--phylogram)</option>
-            <option value="report">Report, in HTML (--report)</option>
+            <option value="report">Report, a web page to download (--report)</option>
             <option value="gene_flow">Table of gene flow (--gene-flow)</option>
             <option value="quartet_bars">Bars of quartet frequencies (--quartet-bars)</option>
             <option value="clade_votes">Table of votes on clades, given "Clades to count votes on" (--clade-votes)</option>
@@ -596,14 +632,22 @@ $uncertainty.ties
         <expand macro="quartet_bars_data"/>
         <expand macro="clade_votes_data"/>
         <expand macro="clade_bars_data"/>
-        <expand macro="unstable_data"/>
+        <data name="unstable" format="tabular" from_work_dir="unstable.tsv" label="${tool.name} on ${on_string}: unstable taxa">
+            <filter>'unstable' in (extras or []) or uncertainty['ties']</filter>
+        </data>
         <data name="duplications" format="tabular" from_work_dir="duplications.tsv" label="${tool.name} on ${on_string}: gene duplications">
             <filter>'duplications' in (extras or [])</filter>
         </data>
         <expand macro="named_tree_data"/>
-        <expand macro="tied_trees_data"/>
-        <expand macro="consensus_data"/>
-        <expand macro="replicates_data"/>
+        <data name="tied_trees" format="nhx" from_work_dir="tied_trees.nhx" label="${tool.name} on ${on_string}: equally good trees">
+            <filter>'tied_trees' in (extras or []) or uncertainty['ties']</filter>
+        </data>
+        <data name="consensus" format="nhx" from_work_dir="consensus.nhx" label="${tool.name} on ${on_string}: consensus">
+            <filter>'consensus' in (extras or []) or uncertainty['ties']</filter>
+        </data>
+        <data name="replicates" format="nhx" from_work_dir="replicates.nhx" label="${tool.name} on ${on_string}: bootstrap trees">
+            <filter>'replicates' in (extras or [])</filter>
+        </data>
         <data name="output" format="nhx" from_work_dir="output.nhx" label="${tool.name} on ${on_string}: species tree"/>
     </xml>
     <token name="@SCORE@"><![CDATA[
@@ -620,12 +664,26 @@ $uncertainty.ties
 @RUN@ mlsupertree score
 --manifest inputs
 --tree tree/*
-#if $rooting.outgroup
-    --outgroup $quote(str($rooting.outgroup))
+#if $rooting.way in ['None']
+    #if $rooting.outgroup
+        --outgroup $quote(str($rooting.outgroup))
+    #end if
+    #if str($rooting.midpoint).lower() == 'true'
+        --midpoint
+    #end if
+    #if str($rooting.rooted).lower() == 'true'
+        --rooted
+    #end if
 #end if
-$rooting.auto_root
-$rooting.midpoint
-$rooting.rooted
+#if $rooting.way in ['--auto-root']
+    --auto-root
+#end if
+#if $rooting.way in ['--midpoint']
+    --midpoint
+#end if
+#if $rooting.way in ['--rooted']
+    --rooted
+#end if
 --criterion $objective.criterion
 #if $objective.criterion in ['ml']
     --metric $objective.distance.metric
@@ -758,7 +816,7 @@ $reading.largest_group
     ]]></token>
     <xml name="score_inputs">
         <param argument="--tree" type="data" format="@TREE_FORMATS@" optional="false" label="Tree to score" help="From any program."/>
-        <expand macro="rooting_section"/>
+        <expand macro="rooting_conditional"/>
         <conditional name="objective">
             <expand macro="criterion_param"/>
             <when value="ml">
@@ -807,7 +865,12 @@ $reading.largest_group
             <expand macro="bar_branches_param"/>
         </section>
         <section name="uncertainty" title="Support and uncertainty">
-            <expand macro="support_param"/>
+            <param argument="--support" type="select" label="Labels of the branches" help="The table of branches has a column for each kind.">
+                <option value="auto" selected="true">auto: the probability</option>
+                <option value="probability">probability: that the branch is true</option>
+                <option value="agreement">agreement: the share of the deciding source trees that have it</option>
+                <option value="none">none</option>
+            </param>
             <expand macro="collapse_param"/>
         </section>
         <expand macro="seed_param"/>
@@ -821,12 +884,12 @@ $reading.largest_group
             <option value="placements">Table of taxa and their sources, given "Taxonomy" (--placements)</option>
             <option value="plot" selected="true">Plot (--plot)</option>
             <option value="phylogram">Phylogram (--phylogram)</option>
-            <option value="report">Report, in HTML (--report)</option>
-            <option value="gene_flow">Table of gene flow, for quartet and triplet only (--gene-flow)</option>
+            <option value="report">Report, a web page to download (--report)</option>
+            <option value="gene_flow">Table of gene flow, only with quartet or triplet (--gene-flow)</option>
             <option value="quartet_bars">Bars of quartet frequencies (--quartet-bars)</option>
             <option value="clade_votes">Table of votes on clades, given "Clades to count votes on" (--clade-votes)</option>
             <option value="clade_bars">Bars of votes on clades, given "Clades to count votes on" (--clade-bars)</option>
-            <option value="extended_trees">Extended trees, for spr and tbr only (--extended-trees)</option>
+            <option value="extended_trees">Extended trees, only with spr or tbr (--extended-trees)</option>
             <option value="summary" selected="true">Summary, in JSON (--summary)</option>
         </param>
         <expand macro="plot_format"/>
@@ -1143,7 +1206,7 @@ $reading.largest_group
         </param>
         <expand macro="rooted_param"/>
         <section name="matrix" title="Coding">
-            <param argument="--coding" type="select" label="Coding" help="Baum-Ragan codes 0 for all of a tree's taxa outside a clade. Purvis codes 0 for the sister group only, and needs --rooted.">
+            <param argument="--coding" type="select" label="Coding" help="Baum-Ragan codes 0 for all of a tree's taxa outside a clade. Purvis codes 0 for the sister group only, and needs &quot;The source trees are rooted&quot;.">
                 <option value="baum-ragan" selected="true">Baum-Ragan</option>
                 <option value="purvis">Purvis</option>
             </param>
@@ -1220,9 +1283,7 @@ $conflict.prune_outliers
 #if 'taxa' in $wanted
     --taxa taxa.tsv
 #end if
-#if 'sources' in $wanted
-    --sources sources.tsv
-#end if
+--sources sources.tsv
 #if 'overlap' in $wanted
     --overlap overlap.tsv
 #end if
@@ -1238,6 +1299,7 @@ $conflict.prune_outliers
 #if 'report' in $wanted
     --report report.html
 #end if
+&& mkdir -p '$output.extra_files_path' && cp sources.tsv '$output.extra_files_path/@NAMES@'
     ]]></token>
     <xml name="check_inputs">
         <expand macro="rooted_param"/>
@@ -1254,7 +1316,7 @@ $conflict.prune_outliers
             <option value="overlap">Table of overlaps (--overlap)</option>
             <option value="similar_names" selected="true">Table of similar names (--similar-names)</option>
             <option value="outliers">Table of outlying tips (--outliers)</option>
-            <option value="report">Report, in HTML (--report)</option>
+            <option value="report">Report, a web page to download (--report)</option>
             <option value="summary" selected="true">Summary, in JSON (--summary)</option>
         </param>
     </xml>
@@ -1286,15 +1348,14 @@ $advanced.full_names
 --threads "\${GALAXY_SLOTS:-1}"
 --skip-missing
 --output output.nhx
-#if 'table' in $wanted
-    --table table.tsv
-#end if
+--table table.tsv
 #if 'pairs' in $wanted
     --pairs pairs.tsv
 #end if
 #if 'summary' in $wanted
     --summary summary.json
 #end if
+&& mkdir -p '$output.extra_files_path' && cp table.tsv '$output.extra_files_path/@NAMES@'
     ]]></token>
     <xml name="gene_trees_inputs">
         <param argument="--method" type="select" label="Method" help="logdet-nj: neighbour joining on log-det distances. logdet-quartets: only the splits that every quartet supports. parsimony and cfn-ml (two-state maximum likelihood) take binary data, or DNA as purines and pyrimidines.">
@@ -1601,17 +1662,6 @@ $advanced.full_names
         <citation type="doi">10.1016/1055-7903(92)90035-F</citation>
         <citation type="doi">10.1186/1748-7188-7-3</citation>
     </xml>
-    <xml name="rooting_section">
-        <section name="rooting" title="Rooting" help="Choose one way at most. With none, the tree is unrooted unless it is dated.">
-            <param argument="--outgroup" type="text" optional="true" label="Outgroup" help="Root the tree on this taxon. Separate several with commas.">
-                <sanitizer sanitize="false"/>
-                <validator type="length" max="10000"/>
-            </param>
-            <param argument="--auto-root" type="boolean" truevalue="--auto-root" falsevalue="" checked="false" label="Root by duplications or a clock" help="Root the tree without an outgroup: by gene duplications if there are any, and else where its branch lengths are nearest to a clock. A taxonomy's groups count too."/>
-            <param argument="--midpoint" type="boolean" truevalue="--midpoint" falsevalue="" checked="false" label="Root at the midpoint" help="Root the tree midway along its longest path. Needs branch lengths."/>
-            <expand macro="rooted_param"/>
-        </section>
-    </xml>
     <xml name="dating_section">
         <section name="dating" title="Dates">
             <param argument="--dates" type="select" label="Source trees in units of time" help="Whether source trees whose tips line up are in units of time, and so date the result. auto takes them as dated if half of them have a root at least 1 old, or one has a root at least 3 old.">
@@ -1658,9 +1708,30 @@ $advanced.full_names
     <xml name="sampling_section">
         <section name="sampling" title="Missing taxa">
             <param argument="--missing" type="float" min="0" max="1" value="0" label="Probability that a taxon is missing" help="Leave each taxon out of each draw with this probability."/>
-            <param argument="--subsets" type="data" format="tabular,csv,tsv,txt" optional="true" label="Subsets of taxa" help="Subsets of taxa for the draws to use in turn. Each line has three or more names, with tabs, commas or blanks between them."/>
+            <param argument="--subsets" type="data" format="@TABLE_FORMATS@" optional="true" label="Subsets of taxa" help="Subsets of taxa for the draws to use in turn. Each line has three or more names, with tabs, commas or blanks between them."/>
             <param argument="--subsets-from" type="data" format="@TREE_FORMATS@" optional="true" label="Trees whose taxon sampling is copied" help="Trees whose sets of taxa the draws use in turn, so as to copy a real study's sampling."/>
         </section>
+    </xml>
+    <xml name="rooting_conditional">
+        <conditional name="rooting">
+            <param name="way" type="select" label="Root the tree" help="Only the last choice uses the roots of the source trees. The midpoint and the clock need branch lengths.">
+                <option value="None" selected="true">On an outgroup, if you name one</option>
+                <option value="--auto-root">By gene duplications or a clock</option>
+                <option value="--midpoint">At the midpoint of the longest path</option>
+                <option value="--rooted">As the source trees are rooted</option>
+            </param>
+            <when value="None">
+                <param argument="--outgroup" type="text" optional="true" label="Outgroup" help="One taxon, or several with commas between them. If you leave this empty, the tree is unrooted unless it is dated.">
+                    <sanitizer sanitize="false"/>
+                    <validator type="length" max="10000"/>
+                </param>
+                <param name="midpoint" type="hidden" value="false"/>
+                <param name="rooted" type="hidden" value="false"/>
+            </when>
+            <when value="--auto-root"/>
+            <when value="--midpoint"/>
+            <when value="--rooted"/>
+        </conditional>
     </xml>
     <xml name="truth_conditional">
         <conditional name="truth">
@@ -1688,7 +1759,7 @@ $advanced.full_names
         <param argument="--metric" type="select" label="Distance between trees" help="The distance that the ml criterion sums, from each source tree to the supertree pruned to its taxa. rf is the Robinson-Foulds distance, the number of splits that only one of the two has. quartet and triplet count agreement, so a higher score is better. nni, spr and tbr count the moves that turn one tree into the other.">
             <option value="rf" selected="true">rf: Robinson-Foulds</option>
             <option value="quartet">quartet: quartets</option>
-            <option value="triplet">triplet: rooted triplets</option>
+            <option value="triplet">triplet: rooted triplets, which take the root from the source trees</option>
             <option value="nni">nni: nearest-neighbour interchanges</option>
             <option value="spr">spr: subtree prunings and regraftings</option>
             <option value="tbr">tbr: tree bisections and reconnections</option>
@@ -1698,7 +1769,7 @@ $advanced.full_names
         <param argument="--beta" type="float" min="0" max="1000000000" optional="true" label="Beta" help="How steeply a source tree's likelihood falls with its RF distance from the supertree; higher means less error. Each tree's weight multiplies it. By default it is estimated by maximum likelihood."/>
     </xml>
     <xml name="exact_likelihood_param">
-        <param argument="--exact-likelihood" type="boolean" truevalue="--exact-likelihood" falsevalue="" checked="false" label="Use the exact likelihood" help="Go on from the tree of least RF distance to one of higher likelihood, counting the small term that depends on a tree's shape. With --criterion bayes, sample that likelihood."/>
+        <param argument="--exact-likelihood" type="boolean" truevalue="--exact-likelihood" falsevalue="" checked="false" label="Use the exact likelihood" help="Go on from the tree of least RF distance to one of higher likelihood, counting the small term that depends on a tree's shape. With &quot;Criterion&quot; bayes, sample that likelihood."/>
     </xml>
     <xml name="weighting_param">
         <param argument="--weighting" type="select" label="Weights within each tree">
@@ -1730,10 +1801,10 @@ $advanced.full_names
         <param argument="--distance-effort" type="integer" min="0" max="1000000000000000" value="1000000" label="Effort for each distance" help="Steps allowed in each search for an NNI, SPR or TBR distance. Past them, the distance is given as a lower and an upper bound."/>
     </xml>
     <xml name="weights_param">
-        <param argument="--weights" type="data" format="tabular,csv,tsv,txt" optional="true" label="Weights of the trees" help="One number on each line, or a table of trees' names and weights. If it has a header, the weights are headed weight."/>
+        <param argument="--weights" type="data" format="@TABLE_FORMATS@" optional="true" label="Weights of the trees" help="One number on each line, or a table of trees' names and weights. If it has a header, the weights are headed weight."/>
     </xml>
     <xml name="groups_param">
-        <param argument="--groups" type="data" format="tabular,csv,tsv,txt" optional="true" label="Groups of studies that share data" help="A table of the trees' names and their groups. The studies of a group share data, so they share one vote."/>
+        <param argument="--groups" type="data" format="@TABLE_FORMATS@" optional="true" label="Groups of studies that share data" help="A table of the trees' names and their groups. The studies of a group share data, so they share one vote."/>
     </xml>
     <xml name="one_vote_per_param">
         <param argument="--one-vote-per" type="select" label="What has one vote" help="What has one vote. A study is one tree, or a whole MCMC sample of MrBayes, BEAST or RevBayes. Use file for bootstrap replicates and other samples in plain Newick.">
@@ -1758,10 +1829,10 @@ $advanced.full_names
         <param argument="--support-scale" type="float" min="1" optional="true" label="Full support" help="The value that means full support in every tree. By default it is 1 or 100, as each tree's values suggest."/>
     </xml>
     <xml name="rename_param">
-        <param argument="--rename" type="data" format="tabular,csv,tsv,txt" optional="true" label="Taxa to rename or drop" help="A table with an old and a new name in each row, such as Corvus_corvax,Corvus_corax. An empty new name drops the taxon, and several new names make a polytomy."/>
+        <param argument="--rename" type="data" format="@TABLE_FORMATS@" optional="true" label="Taxa to rename or drop" help="A table with an old and a new name in each row, such as Corvus_corvax,Corvus_corax. An empty new name drops the taxon, and several new names make a polytomy."/>
     </xml>
     <xml name="map_param">
-        <param argument="--map" type="data" format="tabular,csv,tsv,txt" optional="true" label="Species of each individual or gene" help="A table of the species of each individual or gene, in the style of ASTER, ASTRAL or PHYLDOG."/>
+        <param argument="--map" type="data" format="@TABLE_FORMATS@" optional="true" label="Species of each individual or gene" help="A table of the species of each individual or gene, in the style of ASTER, ASTRAL or PHYLDOG."/>
     </xml>
     <xml name="taxon_pattern_param">
         <param argument="--taxon-pattern" type="text" optional="true" label="Pattern of the taxon in a tip's name" help="A regular expression whose first group picks the taxon out of a tip's name.">
@@ -1776,7 +1847,7 @@ $advanced.full_names
         <param argument="--largest-group" type="boolean" truevalue="--largest-group" falsevalue="" checked="false" label="Keep the largest set of overlapping trees" help="If the source trees fall into sets that do not overlap, keep the set with the most taxa."/>
     </xml>
     <xml name="taxonomy_param">
-        <param argument="--taxonomy" type="data" format="tabular,csv,tsv,txt,newick,nhx,nex" optional="true" label="Taxonomy" help="A table of ranks, lineage strings or a tree with named clades. It names the clades, and decides what the source trees leave open."/>
+        <param argument="--taxonomy" type="data" format="@TABLE_FORMATS@,newick,nhx,nex" optional="true" label="Taxonomy" help="A table of ranks, lineage strings or a tree with named clades. It names the clades, and decides what the source trees leave open."/>
     </xml>
     <xml name="rank_param">
         <param argument="--rank" type="text" optional="true" label="Rank of the tips" help="Merge the tips up to this rank of the taxonomy. For example, species merges subspecies.">
@@ -1794,7 +1865,7 @@ $advanced.full_names
         <param argument="--prune-outliers" type="boolean" truevalue="--prune-outliers" falsevalue="" checked="false" label="Remove outlying tips" help="Remove each tip whose branch is far too long, or whose place lineage sorting cannot explain, from its own tree before going on."/>
     </xml>
     <xml name="clades_param">
-        <param argument="--clades" type="data" format="tabular,csv,tsv,txt" optional="true" label="Clades to count votes on" help="Count the source trees for and against these clades: on each line a name and its taxa, or a taxon and its clade."/>
+        <param argument="--clades" type="data" format="@TABLE_FORMATS@" optional="true" label="Clades to count votes on" help="Count the source trees for and against these clades: on each line a name and its taxa, or a taxon and its clade."/>
     </xml>
     <xml name="strong_support_param">
         <param argument="--strong-support" type="float" min="0" max="100" value="75" label="Support of a strong vote, in percent" help="The support, in percent, from which a source tree's vote on a clade counts as strong."/>
@@ -1821,7 +1892,7 @@ $advanced.full_names
         <param argument="--bootstrap" type="integer" min="0" max="100000" value="0" label="Bootstrap replicates" help="Label the branches with their support in so many resamples of the source trees."/>
     </xml>
     <xml name="bootstrap_effort_param">
-        <param argument="--bootstrap-effort" type="float" min="0" max="1" value="0.25" label="Effort for each replicate" help="How hard to search each replicate, as a share of --effort."/>
+        <param argument="--bootstrap-effort" type="float" min="0" max="1" value="0.25" label="Effort for each replicate" help="How hard to search each replicate, as a share of &quot;Search effort&quot;."/>
     </xml>
     <xml name="ties_param">
         <param argument="--ties" type="boolean" truevalue="--ties" falsevalue="" checked="false" label="Look for equally good trees" help="Gives those trees, their consensus and a table of the unstable taxa."/>
@@ -1830,7 +1901,7 @@ $advanced.full_names
         <param argument="--max-ties" type="integer" min="1" max="10000" optional="true" label="Most equally good trees to list" help="List at most so many equally good trees. The default is 10,000, or fewer in a sample of large trees."/>
     </xml>
     <xml name="calibrations_param">
-        <param argument="--calibrations" type="data" format="tabular,csv,tsv,txt" optional="true" label="Calibrations" help="A table with a clade's name or two of its tips in each row, and then its age, or its least and greatest age, such as Felis_catus,Canis_lupus,55,65."/>
+        <param argument="--calibrations" type="data" format="@TABLE_FORMATS@" optional="true" label="Calibrations" help="A table with a clade's name or two of its tips in each row, and then its age, or its least and greatest age, such as Felis_catus,Canis_lupus,55,65."/>
     </xml>
     <xml name="seed_param">
         <param argument="--seed" type="integer" min="0" max="4294967295" value="1" label="Seed" help="Seed of every random choice. One seed gives one result."/>
@@ -1961,29 +2032,9 @@ $advanced.full_names
             </change_format>
         </data>
     </xml>
-    <xml name="unstable_data">
-        <data name="unstable" format="tabular" from_work_dir="unstable.tsv" label="${tool.name} on ${on_string}: unstable taxa">
-            <filter>'unstable' in (extras or []) or uncertainty['ties']</filter>
-        </data>
-    </xml>
     <xml name="named_tree_data">
         <data name="named_tree" format="nhx" from_work_dir="named_tree.nhx" label="${tool.name} on ${on_string}: tree with named clades">
             <filter>('named_tree' in (extras or [])) and classification['taxonomy']</filter>
-        </data>
-    </xml>
-    <xml name="tied_trees_data">
-        <data name="tied_trees" format="nhx" from_work_dir="tied_trees.nhx" label="${tool.name} on ${on_string}: equally good trees">
-            <filter>'tied_trees' in (extras or []) or uncertainty['ties']</filter>
-        </data>
-    </xml>
-    <xml name="consensus_data">
-        <data name="consensus" format="nhx" from_work_dir="consensus.nhx" label="${tool.name} on ${on_string}: consensus">
-            <filter>'consensus' in (extras or []) or uncertainty['ties']</filter>
-        </data>
-    </xml>
-    <xml name="replicates_data">
-        <data name="replicates" format="nhx" from_work_dir="replicates.nhx" label="${tool.name} on ${on_string}: bootstrap trees">
-            <filter>'replicates' in (extras or [])</filter>
         </data>
     </xml>
     <xml name="extended_trees_data">

@@ -9,7 +9,7 @@
     <command detect_errors="exit_code"><![CDATA[@GENE_TREES@]]></command>
     <expand macro="manifest" datasets="alignments"/>
     <inputs>
-        <param name="alignments" type="data" format="fasta,phylip,nex,nexus,clustal,stockholm,txt" multiple="true" label="Alignments" help="One or several datasets, or a list collection, of aligned DNA, protein or binary sequences."/>
+        <param name="alignments" type="data" format="fasta,phylip,nex,nexus,clustal,stockholm,txt,data" multiple="true" optional="true" min="1" label="Alignments" help="Choose at least one dataset, or a list collection, of aligned DNA, protein or binary sequences."/>
         <expand macro="gene_trees_inputs"/>
     </inputs>
     <outputs>
@@ -80,7 +80,8 @@ The last two read DNA as purines and pyrimidines, and so ignore transitions.
 
 **Outputs**
 
-- **Gene trees.** One on each line: line *n* is row *n* of the table of alignments.
+- **Gene trees.** One on each line, in the order of the table of alignments. The other tools of this
+  suite know each by the name of its alignment.
 - **Alignments.** Each one's size and missing share, and its numbers of saturated pairs of sequences
   and of pairs with too few sites in common. Distrust the trees of those that have many.
     ]]></help>

@@ -23,7 +23,9 @@
                 <has_text text="(Avora_prima,Belmix_minor,(Corvel_rubra,(Dunmar_alba,"/>
                 <has_n_lines n="1"/>
             </expand>
-            <expand macro="assert_png" name="plot"/>
+            <expand macro="assert_output" name="plot" ftype="pdf">
+                <has_size min="5k"/>
+            </expand>
             <expand macro="assert_output" name="branches" ftype="tabular">
                 <has_n_lines n="6"/>
                 <has_text text="gCF"/>
@@ -44,9 +46,9 @@
             <conditional name="objective">
                 <param name="criterion" value="mrp"/>
             </conditional>
-            <section name="rooting">
+            <conditional name="rooting">
                 <param name="outgroup" value="Golpa parva,Hurvin_longa"/>
-            </section>
+            </conditional>
             <section name="reading">
                 <param name="weights" value="wrappers/locus_weights.tsv" ftype="tabular"/>
             </section>
@@ -79,9 +81,9 @@
                     <param name="distance_effort" value="50000"/>
                 </conditional>
             </conditional>
-            <section name="rooting">
-                <param name="midpoint" value="true"/>
-            </section>
+            <conditional name="rooting">
+                <param name="way" value="--midpoint"/>
+            </conditional>
             <section name="search">
                 <param name="seed" value="7"/>
                 <param name="effort" value="2"/>
@@ -90,6 +92,7 @@
                 <param name="constraint" value="wrappers/constraint.nwk" ftype="txt"/>
             </section>
             <param name="extras" value="phylogram,extended_trees,summary"/>
+            <param name="plot_format" value="png"/>
             <expand macro="assert_output" name="output" ftype="nhx">
                 <has_text_matching expression="\(Avora_prima:[0-9.]+,Corvel_rubra:"/>
             </expand>
@@ -204,9 +207,9 @@
         <!-- Ranked studies on the genera of a taxonomy, two of which share a vote -->
         <test expect_num_outputs="3">
             <param name="trees" value="wrappers/dated.nwk" ftype="txt"/>
-            <section name="rooting">
-                <param name="rooted" value="true"/>
-            </section>
+            <conditional name="rooting">
+                <param name="way" value="--rooted"/>
+            </conditional>
             <section name="reading">
                 <param name="groups" value="wrappers/groups.tsv" ftype="tabular"/>
                 <param name="ranked" value="true"/>

@@ -1,7 +1,9 @@
 <macros>
     <import>declared.xml</import>
     <token name="@PROFILE@">25.0</token>
-    <token name="@TREE_FORMATS@">newick,nhx,nex,nexus,phyloxml,txt</token>
+    <!-- Galaxy types a Newick upload as txt, and a file in UTF-16 or compressed with xz as data. -->
+    <token name="@TREE_FORMATS@">newick,nhx,nex,nexus,phyloxml,txt,data</token>
+    <token name="@TABLE_FORMATS@">tabular,csv,tsv,txt,data</token>
 
     <xml name="requirements">
         <edam_topics>
@@ -23,13 +25,17 @@
     <!-- Inputs go through a file, so that their number and their names never meet the shell. -->
     <xml name="manifest" tokens="datasets">
         <configfiles>
-            <configfile name="manifest" filename="inputs"><![CDATA[#for $dataset in $@DATASETS@
+            <configfile name="manifest" filename="inputs"><![CDATA[name	path	tree_names
+#for $dataset in $@DATASETS@
 @DATASET_NAME@
-"${' '.join($name.split()).replace('"', '""')}"	$dataset
+#set $is_named = $dataset.ext == 'nhx' and $dataset.unsanitized.metadata.data_lines != 1 and $dataset.unsanitized.extra_files_path_exists()
+"${' '.join($name.split()).replace('"', '""')}"	$dataset	#if $is_named then $dataset.extra_files_path + '/@NAMES@' else ''#
 #end for
 ]]></configfile>
         </configfiles>
     </xml>
+    <!-- Plain Newick cannot name its trees, so their table goes with the dataset as an extra file. -->
+    <token name="@NAMES@">names.tsv</token>
     <!-- Outside a collection, the identifier is the dataset's name with its punctuation mangled. -->
     <token name="@DATASET_NAME@"><![CDATA[#set $name = $dataset.unsanitized.name if $dataset.element_identifier == $dataset.name else $dataset.element_identifier]]></token>
 
@@ -61,14 +67,15 @@
     ]]></token>
     <token name="@RUN@">python3 '$__tool_directory__/run.py'</token>
 
+    <!-- Galaxy would fill a required input with the newest dataset, which after a run is its result.
+         It leaves an optional one empty, and min="1" still demands a choice. -->
     <xml name="trees" token_label="Source trees">
-        <!-- Galaxy types a file in UTF-16, or one compressed with xz, as data. -->
-        <param name="trees" type="data" format="@TREE_FORMATS@,data" multiple="true" label="@LABEL@" help="One dataset of many trees, several datasets, or a list collection, whose element identifiers name the trees. Newick, NEXUS, TNT, NeXML and phyloXML are read."/>
+        <param name="trees" type="data" format="@TREE_FORMATS@" multiple="true" optional="true" min="1" label="@LABEL@" help="Choose at least one dataset, or a list collection. A dataset may hold many trees. Newick, NEXUS, TNT, NeXML and phyloXML are read."/>
     </xml>
     <xml name="plot_format">
-        <param name="plot_format" type="select" label="Format of plots">
-            <option value="png" selected="true">PNG</option>
-            <option value="pdf">PDF</option>
+        <param name="plot_format" type="select" label="Format of plots" help="A PDF has every name at any size of tree. A large PNG delays the job, because Galaxy examines each pixel.">
+            <option value="pdf" selected="true">PDF</option>
+            <option value="png">PNG</option>
             <option value="svg">SVG</option>
         </param>
     </xml>
@@ -126,7 +133,7 @@ of weights, which has a name and a number in each row.
 The trees of an MCMC sample of MrBayes, BEAST or RevBayes share one vote, and *Burn-in* drops their
 start. For a dataset of bootstrap replicates, set *What has one vote* to file.
 
-Roots are ignored unless the trees are dated or you say that the source trees are rooted. Whatever
+Roots are ignored unless the trees are dated or the form says that they are rooted. Whatever
 is left out, merged or assumed is named in the job's standard error, and under ``warnings`` and
 ``remarks`` in the summary.
     ]]></token>

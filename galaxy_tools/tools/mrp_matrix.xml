@@ -1,5 +1,5 @@
 <tool id="mlsupertree_mrp_matrix" name="mlsupertree mrp-matrix" version="@TOOL_VERSION@+galaxy@VERSION_SUFFIX@" profile="@PROFILE@" license="BSD-3-Clause">
-    <description>export the matrix representation of trees</description>
+    <description>export trees as a matrix, for a phylogeny by PAUP* or TNT</description>
     <macros>
         <import>macros.xml</import>
     </macros>

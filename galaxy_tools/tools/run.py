@@ -20,10 +20,11 @@ def for_galaxy(messages: str, labels: dict[str, str]) -> str:
     if error and error[0].startswith("Traceback"):
         error.insert(0, f"Error: {error[0].splitlines()[-1]}\n")
     notes = sorted(re.findall(r".*\n(?: .*\n)*|.+", rest), key=lambda n: n[:9] != "Warning: ")
-    return FLAG.sub(
-        lambda flag: f'"{labels[flag[1]]}"' if flag[1] in labels else flag[0],
-        "".join([*error, *notes]),
-    )
+    return with_labels("".join([*error, *notes]), labels)
+
+
+def with_labels(text: str, labels: dict[str, str]) -> str:
+    return FLAG.sub(lambda flag: f'"{labels[flag[1]]}"' if flag[1] in labels else flag[0], text)
 
 
 def write_column_names() -> None:

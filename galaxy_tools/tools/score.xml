@@ -19,7 +19,7 @@
         <!-- NEXUS trees keep their own names -->
         <test expect_num_outputs="3">
             <param name="trees" value="inputs/named.nex" ftype="nex"/>
-            <param name="tree" value="wrappers/second_best.nwk" ftype="nhx"/>
+            <param name="tree" value="wrappers/second_best.nwk" ftype="data"/>
             <param name="keep_lengths" value="true"/>
             <section name="reading">
                 <param name="weights" value="inputs/side/weights_plain.txt" ftype="txt"/>
@@ -63,9 +63,9 @@
         <test expect_num_outputs="2">
             <param name="trees" value="inputs/iqtree_ufboot.treefile" ftype="nhx"/>
             <param name="tree" value="wrappers/best.nwk" ftype="txt"/>
-            <section name="rooting">
+            <conditional name="rooting">
                 <param name="outgroup" value="Hurvin_longa"/>
-            </section>
+            </conditional>
             <section name="dating">
                 <param name="calibrations" value="wrappers/calibrations.tsv" ftype="tabular"/>
             </section>
@@ -80,9 +80,9 @@
         <test expect_failure="true" expect_exit_code="1">
             <param name="trees" value="inputs/base.nwk" ftype="txt"/>
             <param name="tree" value="wrappers/best.nwk" ftype="txt"/>
-            <section name="rooting">
+            <conditional name="rooting">
                 <param name="outgroup" value="Avora_primo"/>
-            </section>
+            </conditional>
             <expand macro="assert_error" text="Did you mean Avora_prima"/>
         </test>
     </tests>

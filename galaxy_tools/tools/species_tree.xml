@@ -16,7 +16,7 @@
         <expand macro="species_tree_outputs"/>
     </outputs>
     <tests>
-        <!-- IQ-TREE's trees, whose support values weight the quartets -->
+        <!-- IQ-TREE's trees, typed as the IUC's tool types them. Their support values weight the quartets. -->
         <test expect_num_outputs="4">
             <param name="trees" value="inputs/iqtree_alrt_ufboot.treefile" ftype="nhx"/>
             <section name="reading">
@@ -60,9 +60,9 @@
         <test expect_num_outputs="3">
             <param name="trees" value="wrappers/families.nwk" ftype="txt"/>
             <param name="copies" value="paralogs"/>
-            <section name="rooting">
-                <param name="auto_root" value="true"/>
-            </section>
+            <conditional name="rooting">
+                <param name="way" value="--auto-root"/>
+            </conditional>
             <section name="reading">
                 <param name="taxon_pattern" value="(.)_"/>
             </section>

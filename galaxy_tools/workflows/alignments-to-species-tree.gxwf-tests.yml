@@ -27,6 +27,10 @@
       asserts:
         - that: has_text_matching
           expression: '\ngene3\tdna\t8\t300\t'
+    Report:
+      asserts:
+        - that: has_text
+          text: 'gene3'
     Species tree:
       asserts:
         - that: has_text_matching

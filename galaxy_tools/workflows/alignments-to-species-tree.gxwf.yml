@@ -25,6 +25,11 @@ inputs:
     default: 1
     doc: One seed gives one result.
     position: {left: 0, top: 260}
+  Taxa to rename or drop:
+    type: data
+    optional: true
+    doc: A table with an old and a new name in each row, such as Corvus_corvax,Corvus_corax.
+    position: {left: 0, top: 390}
 outputs:
   Gene trees:
     outputSource: Estimate gene trees/output
@@ -38,10 +43,37 @@ outputs:
     outputSource: Estimate the species tree/branches
   Species tree summary:
     outputSource: Estimate the species tree/summary
+  Report:
+    outputSource: Estimate the species tree/report
   # An RO-Crate's metadata has an input's value only if it is an output too. An unset optional
   # input would break the export, so the outgroup stays in the jobs' records alone.
   Seed used:
     outputSource: Seed
+report:
+  markdown: |
+    # Species tree from alignments
+
+    ## The gene trees
+
+    ```galaxy
+    tool_stderr(step="Estimate gene trees")
+    ```
+
+    ## The species tree
+
+    ```galaxy
+    tool_stderr(step="Estimate the species tree")
+    ```
+
+    ```galaxy
+    history_dataset_display(output="Species tree plot")
+    ```
+
+    The report lists the doubtful branches and has a methods paragraph. Open it in your browser.
+
+    ```galaxy
+    history_dataset_link(output="Report", label="Download the report")
+    ```
 steps:
   Estimate gene trees:
     tool_id: mlsupertree_gene_trees
@@ -73,6 +105,7 @@ steps:
       trees: Estimate gene trees/output
       rooting|outgroup: Outgroup
       search|seed: Seed
+      reading|rename: Taxa to rename or drop
     state:
       trees: {__class__: ConnectedValue}
       weighting: auto
@@ -81,13 +114,13 @@ steps:
         outgroup: {__class__: ConnectedValue}
         midpoint: false
         rooted: false
-        auto_root: false
+        way: None
       reading:
         weights: null
         min_support: 0.0
         support_field: null
         support_scale: null
-        rename: null
+        rename: {__class__: ConnectedValue}
         map: null
         taxon_pattern: null
         multi_copy: false
@@ -109,8 +142,8 @@ steps:
         runs: 1
         start: null
         constraint: null
-      extras: [plot, branches, summary]
-      plot_format: png
+      extras: [plot, branches, report, summary]
+      plot_format: pdf
       copies: auto
       dating:
         calibrations: null
@@ -133,4 +166,6 @@ steps:
         rename: Posteriors and concordance factors
       summary:
         rename: Species tree summary
+      report:
+        rename: Report
     position: {left: 600, top: 0}

@@ -28,7 +28,7 @@ inputs:
   Taxa to rename or drop:
     type: data
     optional: true
-    doc: A table of old and new names.
+    doc: A table with an old and a new name in each row, such as Corvus_corvax,Corvus_corax.
     position: {left: 0, top: 390}
   Outgroup:
     type: string
@@ -66,6 +66,29 @@ outputs:
   # input would break the export, so the outgroup stays in the jobs' records alone.
   Seed used:
     outputSource: Seed
+report:
+  markdown: |
+    # Dated supertree
+
+    ```galaxy
+    tool_stderr(step="Infer")
+    ```
+
+    ```galaxy
+    history_dataset_display(output="Plot over time")
+    ```
+
+    The report lists the doubtful branches and has a methods paragraph. Open it in your browser.
+
+    ```galaxy
+    history_dataset_link(output="Report", label="Download the report")
+    ```
+
+    ## Groups of the taxonomy that are no clade
+
+    ```galaxy
+    history_dataset_as_table(output="Broken taxa", compact=true)
+    ```
 steps:
   Infer:
     tool_id: mlsupertree_infer
@@ -83,9 +106,9 @@ steps:
       trees: {__class__: ConnectedValue}
       rooting:
         outgroup: {__class__: ConnectedValue}
-        auto_root: false
         midpoint: false
         rooted: false
+        way: None
       reading:
         rename: {__class__: ConnectedValue}
         weights: null
@@ -116,7 +139,7 @@ steps:
         start: null
         constraint: null
       extras: [named_tree, ages, broken_taxa, placements, phylogram, report, summary]
-      plot_format: png
+      plot_format: pdf
       objective:
         criterion: ml
         distance:

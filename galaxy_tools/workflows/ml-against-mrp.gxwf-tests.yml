@@ -3,12 +3,20 @@
     Source trees:
       class: File
       path: test-data/inputs/base.nwk
+    Taxa to rename or drop:
+      class: File
+      path: test-data/wrappers/new_names.csv
+      filetype: txt
     Seed: 1
   outputs:
     ML supertree:
       asserts:
         - that: has_text
           text: '(Avora_prima,Belmix_minor,(Corvel_rubra,'
+    MRP report:
+      asserts:
+        - that: has_text
+          text: 'Golpa_minima'
     MRP summary:
       asserts:
         - that: has_text

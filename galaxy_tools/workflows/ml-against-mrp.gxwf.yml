@@ -25,6 +25,11 @@ inputs:
     default: 1
     doc: One seed gives one result.
     position: {left: 0, top: 260}
+  Taxa to rename or drop:
+    type: data
+    optional: true
+    doc: A table with an old and a new name in each row, such as Corvus_corvax,Corvus_corax.
+    position: {left: 0, top: 390}
 outputs:
   ML supertree:
     outputSource: ML/output
@@ -46,10 +51,55 @@ outputs:
     outputSource: Compare/output
   Scores of the source trees:
     outputSource: Compare/scores
+  ML report:
+    outputSource: ML/report
+  MRP report:
+    outputSource: MRP/report
   # An RO-Crate's metadata has an input's value only if it is an output too. An unset optional
   # input would break the export, so the outgroup stays in the jobs' records alone.
   Seed used:
     outputSource: Seed
+report:
+  markdown: |
+    # ML against MRP
+
+    ## Do the two supertrees differ in fit?
+
+    ```galaxy
+    tool_stderr(step="Compare")
+    ```
+
+    ```galaxy
+    history_dataset_as_table(output="Tests of the two supertrees", compact=true)
+    ```
+
+    ## The ML supertree
+
+    ```galaxy
+    tool_stderr(step="ML")
+    ```
+
+    ```galaxy
+    history_dataset_display(output="ML plot")
+    ```
+
+    ```galaxy
+    history_dataset_link(output="ML report", label="Download the ML report")
+    ```
+
+    ## The MRP supertree
+
+    ```galaxy
+    tool_stderr(step="MRP")
+    ```
+
+    ```galaxy
+    history_dataset_display(output="MRP plot")
+    ```
+
+    ```galaxy
+    history_dataset_link(output="MRP report", label="Download the MRP report")
+    ```
 steps:
   ML:
     tool_id: mlsupertree_infer
@@ -59,6 +109,7 @@ steps:
       trees: Source trees
       rooting|outgroup: Outgroup
       search|seed: Seed
+      reading|rename: Taxa to rename or drop
     state:
       trees: {__class__: ConnectedValue}
       objective:
@@ -72,13 +123,13 @@ steps:
         outgroup: {__class__: ConnectedValue}
         midpoint: false
         rooted: false
-        auto_root: false
+        way: None
       reading:
         weights: null
         min_support: 0.0
         support_field: null
         support_scale: null
-        rename: null
+        rename: {__class__: ConnectedValue}
         map: null
         taxon_pattern: null
         multi_copy: false
@@ -103,8 +154,8 @@ steps:
         runs: 1
         start: null
         constraint: null
-      extras: [plot, summary]
-      plot_format: png
+      extras: [plot, report, summary]
+      plot_format: pdf
       dating:
         dates: auto
         calibrations: null
@@ -125,6 +176,8 @@ steps:
         rename: ML plot
       summary:
         rename: ML summary
+      report:
+        rename: ML report
     position: {left: 300, top: 0}
   MRP:
     tool_id: mlsupertree_infer
@@ -134,6 +187,7 @@ steps:
       trees: Source trees
       rooting|outgroup: Outgroup
       search|seed: Seed
+      reading|rename: Taxa to rename or drop
     state:
       trees: {__class__: ConnectedValue}
       objective:
@@ -143,13 +197,13 @@ steps:
         outgroup: {__class__: ConnectedValue}
         midpoint: false
         rooted: false
-        auto_root: false
+        way: None
       reading:
         weights: null
         min_support: 0.0
         support_field: null
         support_scale: null
-        rename: null
+        rename: {__class__: ConnectedValue}
         map: null
         taxon_pattern: null
         multi_copy: false
@@ -174,8 +228,8 @@ steps:
         runs: 1
         start: null
         constraint: null
-      extras: [plot, summary]
-      plot_format: png
+      extras: [plot, report, summary]
+      plot_format: pdf
       dating:
         dates: auto
         calibrations: null
@@ -196,6 +250,8 @@ steps:
         rename: MRP plot
       summary:
         rename: MRP summary
+      report:
+        rename: MRP report
     position: {left: 300, top: 650}
   Score ML by MRP:
     tool_id: mlsupertree_score
@@ -205,6 +261,7 @@ steps:
       trees: Source trees
       tree: ML/output
       rooting|outgroup: Outgroup
+      reading|rename: Taxa to rename or drop
     state:
       trees: {__class__: ConnectedValue}
       tree: {__class__: ConnectedValue}
@@ -216,13 +273,13 @@ steps:
         outgroup: {__class__: ConnectedValue}
         midpoint: false
         rooted: false
-        auto_root: false
+        way: None
       reading:
         weights: null
         min_support: 0.0
         support_field: null
         support_scale: null
-        rename: null
+        rename: {__class__: ConnectedValue}
         map: null
         taxon_pattern: null
         multi_copy: false
@@ -231,7 +288,7 @@ steps:
         groups: null
         largest_group: false
       extras: [summary]
-      plot_format: png
+      plot_format: pdf
       seed: 1
       dating:
         dates: auto
@@ -259,6 +316,7 @@ steps:
       trees: Source trees
       tree: MRP/output
       rooting|outgroup: Outgroup
+      reading|rename: Taxa to rename or drop
     state:
       trees: {__class__: ConnectedValue}
       tree: {__class__: ConnectedValue}
@@ -273,13 +331,13 @@ steps:
         outgroup: {__class__: ConnectedValue}
         midpoint: false
         rooted: false
-        auto_root: false
+        way: None
       reading:
         weights: null
         min_support: 0.0
         support_field: null
         support_scale: null
-        rename: null
+        rename: {__class__: ConnectedValue}
         map: null
         taxon_pattern: null
         multi_copy: false
@@ -288,7 +346,7 @@ steps:
         groups: null
         largest_group: false
       extras: [summary]
-      plot_format: png
+      plot_format: pdf
       seed: 1
       dating:
         dates: auto
@@ -317,6 +375,7 @@ steps:
       candidates:
         source: [ML/output, MRP/output]
       search|seed: Seed
+      reading|rename: Taxa to rename or drop
     state:
       trees: {__class__: ConnectedValue}
       candidates: {__class__: ConnectedValue}
@@ -333,7 +392,7 @@ steps:
         min_support: 0.0
         support_field: null
         support_scale: null
-        rename: null
+        rename: {__class__: ConnectedValue}
         map: null
         taxon_pattern: null
         multi_copy: false

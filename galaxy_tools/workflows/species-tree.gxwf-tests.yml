@@ -24,6 +24,10 @@
           identifier: cytb
           path: test-data/inputs/dir_one_per_file/locus5.treefile
           filetype: nhx
+    Taxa to rename or drop:
+      class: File
+      path: test-data/wrappers/new_names.csv
+      filetype: txt
     Seed: 1
   outputs:
     Species tree:
@@ -40,6 +44,8 @@
       asserts:
         - that: has_text_matching
           expression: '\)0\.66'
+        - that: has_text
+          text: 'Golpa_minima'
     Votes of the gene trees:
       asserts:
         - that: has_text_matching

@@ -26,6 +26,11 @@ inputs:
     default: 1
     doc: One seed gives one result.
     position: {left: 0, top: 260}
+  Taxa to rename or drop:
+    type: data
+    optional: true
+    doc: A table with an old and a new name in each row, such as Corvus_corvax,Corvus_corax.
+    position: {left: 0, top: 390}
 outputs:
   Species tree:
     outputSource: Estimate/output
@@ -43,10 +48,35 @@ outputs:
     outputSource: Concordance/sources
   Votes of the gene trees:
     outputSource: Concordance/votes
+  Report:
+    outputSource: Estimate/report
   # An RO-Crate's metadata has an input's value only if it is an output too. An unset optional
   # input would break the export, so the outgroup stays in the jobs' records alone.
   Seed used:
     outputSource: Seed
+report:
+  markdown: |
+    # Species tree
+
+    ```galaxy
+    tool_stderr(step="Estimate")
+    ```
+
+    ```galaxy
+    history_dataset_display(output="Species tree plot")
+    ```
+
+    The report lists the doubtful branches and has a methods paragraph. Open it in your browser.
+
+    ```galaxy
+    history_dataset_link(output="Report", label="Download the report")
+    ```
+
+    ## How well each gene tree fits
+
+    ```galaxy
+    history_dataset_as_table(output="Fit of the gene trees", compact=true)
+    ```
 steps:
   Estimate:
     tool_id: mlsupertree_species_tree
@@ -56,6 +86,7 @@ steps:
       trees: Gene trees
       rooting|outgroup: Outgroup
       search|seed: Seed
+      reading|rename: Taxa to rename or drop
     state:
       trees: {__class__: ConnectedValue}
       weighting: auto
@@ -64,13 +95,13 @@ steps:
         outgroup: {__class__: ConnectedValue}
         midpoint: false
         rooted: false
-        auto_root: false
+        way: None
       reading:
         weights: null
         min_support: 0.0
         support_field: null
         support_scale: null
-        rename: null
+        rename: {__class__: ConnectedValue}
         map: null
         taxon_pattern: null
         multi_copy: false
@@ -92,8 +123,8 @@ steps:
         runs: 1
         start: null
         constraint: null
-      extras: [plot, branches, summary]
-      plot_format: png
+      extras: [plot, branches, report, summary]
+      plot_format: pdf
       copies: auto
       dating:
         calibrations: null
@@ -116,6 +147,8 @@ steps:
         rename: Posteriors and concordance factors
       summary:
         rename: Species tree summary
+      report:
+        rename: Report
     position: {left: 300, top: 0}
   Concordance:
     tool_id: mlsupertree_score
@@ -125,6 +158,7 @@ steps:
       trees: Gene trees
       tree: Estimate/output
       rooting|outgroup: Outgroup
+      reading|rename: Taxa to rename or drop
     state:
       trees: {__class__: ConnectedValue}
       tree: {__class__: ConnectedValue}
@@ -139,13 +173,13 @@ steps:
         outgroup: {__class__: ConnectedValue}
         midpoint: false
         rooted: false
-        auto_root: false
+        way: None
       reading:
         weights: null
         min_support: 0.0
         support_field: null
         support_scale: null
-        rename: null
+        rename: {__class__: ConnectedValue}
         map: null
         taxon_pattern: null
         multi_copy: false
@@ -154,7 +188,7 @@ steps:
         groups: null
         largest_group: false
       extras: [plot, sources, votes]
-      plot_format: png
+      plot_format: pdf
       seed: 1
       dating:
         dates: auto

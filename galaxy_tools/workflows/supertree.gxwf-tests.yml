@@ -1,4 +1,4 @@
-- doc: Five trees give their only optimum, rooted as asked.
+- doc: Five trees give their only optimum, renamed and rooted as asked.
   job:
     Source trees:
       class: Collection
@@ -25,6 +25,10 @@
           path: test-data/inputs/dir_one_per_file/locus5.treefile
           filetype: txt
     Outgroup: Hurvin_longa
+    Taxa to rename or drop:
+      class: File
+      path: test-data/wrappers/new_names.csv
+      filetype: txt
     Seed: 3
   outputs:
     Overlap of the source trees:
@@ -37,6 +41,14 @@
           text: '(Avora_prima,Belmix_minor)'
         - that: has_text
           text: ',Hurvin_longa);'
+    Fit of the source trees:
+      asserts:
+        - that: has_text_matching
+          expression: '\nrbcL\t7\t'
+    Report:
+      asserts:
+        - that: has_text
+          text: 'Golpa_minima'
     Supertree summary:
       asserts:
         - that: has_text

@@ -26,6 +26,11 @@ inputs:
     default: 1
     doc: One seed gives one result.
     position: {left: 0, top: 260}
+  Taxa to rename or drop:
+    type: data
+    optional: true
+    doc: A table with an old and a new name in each row, such as Corvus_corvax,Corvus_corax.
+    position: {left: 0, top: 390}
 outputs:
   Cleaned trees:
     outputSource: Check/output
@@ -53,18 +58,58 @@ outputs:
     outputSource: Export/name_table
   Columns of the matrix:
     outputSource: Export/columns
+  Report of the check:
+    outputSource: Check/report
+  Report:
+    outputSource: Infer/report
   # An RO-Crate's metadata has an input's value only if it is an output too. An unset optional
   # input would break the export, so the outgroup stays in the jobs' records alone.
   Seed used:
     outputSource: Seed
+report:
+  markdown: |
+    # Supertree
+
+    ## The source trees
+
+    ```galaxy
+    tool_stderr(step="Check")
+    ```
+
+    If two names below are one taxon, run the workflow again with a table of taxa to rename.
+
+    ```galaxy
+    history_dataset_as_table(output="Similar names", compact=true)
+    ```
+
+    ```galaxy
+    history_dataset_link(output="Report of the check", label="Download the report of the check")
+    ```
+
+    ## The supertree
+
+    ```galaxy
+    tool_stderr(step="Infer")
+    ```
+
+    ```galaxy
+    history_dataset_display(output="Supertree plot")
+    ```
+
+    The report lists the doubtful branches and has a methods paragraph. Open it in your browser.
+
+    ```galaxy
+    history_dataset_link(output="Report", label="Download the report")
+    ```
 steps:
   Check:
     tool_id: mlsupertree_check
     tool_version: 0.2.0+galaxy0
-    doc: Cleans the trees. Tree n of the later steps is row n of this step's table.
+    doc: Renames the taxa, and measures how well the trees overlap.
     in:
       trees: Source trees
       advanced|seed: Seed
+      reading|rename: Taxa to rename or drop
     state:
       trees: {__class__: ConnectedValue}
       rooted: false
@@ -73,7 +118,7 @@ steps:
         min_support: 0.0
         support_field: null
         support_scale: null
-        rename: null
+        rename: {__class__: ConnectedValue}
         map: null
         taxon_pattern: null
         multi_copy: false
@@ -83,7 +128,7 @@ steps:
         largest_group: false
       advanced:
         seed: {__class__: ConnectedValue}
-      extras: [taxa, sources, similar_names, summary]
+      extras: [taxa, sources, similar_names, report, summary]
       conflict:
         prune_outliers: false
     out:
@@ -97,6 +142,8 @@ steps:
         rename: Similar names
       summary:
         rename: Check summary
+      report:
+        rename: Report of the check
     position: {left: 300, top: 0}
   Infer:
     tool_id: mlsupertree_infer
@@ -119,7 +166,7 @@ steps:
         outgroup: {__class__: ConnectedValue}
         midpoint: false
         rooted: false
-        auto_root: false
+        way: None
       reading:
         weights: null
         min_support: 0.0
@@ -150,8 +197,8 @@ steps:
         runs: 1
         start: null
         constraint: null
-      extras: [plot, branches, sources, summary]
-      plot_format: png
+      extras: [plot, branches, sources, report, summary]
+      plot_format: pdf
       dating:
         dates: auto
         calibrations: null
@@ -176,6 +223,8 @@ steps:
         rename: Fit of the source trees
       summary:
         rename: Supertree summary
+      report:
+        rename: Report
     position: {left: 600, top: 0}
   Export:
     tool_id: mlsupertree_mrp_matrix
