@@ -8,7 +8,7 @@ cd "$(dirname "$0")/../.."
 work=$PWD/build/qiime2
 
 install_debian_packages() {
-    local wanted=(qiime q2cli q2-types q2-phylogeny q2-diversity-lib python3-venv) sudo=() present
+    local wanted=(qiime q2cli q2-types q2-phylogeny q2-diversity-lib python3-dev python3-venv) sudo=() present
     present=$(dpkg-query --show --showformat '${db:Status-Status}\n' "${wanted[@]}" 2>/dev/null |
         grep -cx installed || true)
     [ "$present" = ${#wanted[@]} ] && return
