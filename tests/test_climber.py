@@ -11,7 +11,8 @@ from mlsupertree.methods.mrp.objective import Parsimony
 from mlsupertree.methods.rf.objective import RobinsonFoulds
 from mlsupertree.search._climber import Climber
 from mlsupertree.search.joins import to_joins, to_tree
-from mlsupertree.search.starts import NEVER_STOP
+from mlsupertree.search.starts import NEVER_STOP, add_stepwise
+from mlsupertree.splits import characters
 
 SEEDS = range(12)
 
@@ -73,6 +74,11 @@ def shown(tree, source):
     return naive.splits(naive.restrict(tree, naive.leaves(source)))
 
 
+@pytest.fixture(params=[10**9, -1], ids=["dense", "sparse"], autouse=True)
+def kernel(request, monkeypatch):
+    monkeypatch.setattr(characters, "BLOCKS_PER_PART", request.param)
+
+
 @pytest.fixture(params=[(k, s) for k in (RobinsonFoulds, Parsimony) for s in SEEDS], ids=str)
 def case(request):
     return Case(*request.param)
@@ -123,3 +129,23 @@ def test_a_sector_gains_what_the_whole_tree_does(seed):
         assert case.climber.fuse(sector.joins(), -(2**110), top, leaves)[0] == gain
         before += gain
     assert case.rescored() == before
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_source_trees_of_several_blocks_gain_what_the_dense_kernel_says(seed):
+    case = Case(RobinsonFoulds, seed, num_taxa=400, num_trees=6)
+    climber, objective = case.climber, case.objective
+    judge = case.new_climber(objective.splits.dense(objective.ranking))
+    sector = case.new_climber(climber.criterion.workspace(100))
+    climber.set_reach(objective.tuning.unit, 0.7)
+    add_stepwise(climber, objective.layout(), None, seed)
+    for step in range(3):
+        climber.hang_from(case.rng.randrange(len(case.profile.taxa)))
+        judge.plant(climber.joins())
+        gain = climber.anneal(1, objective.tuning.unit // 2, 0, step)
+        for top, joins, leaves in climber.sectors(40, step):
+            sector.narrow(climber, top, leaves)
+            sector.plant(joins)
+            gain += sector.climb(1)
+            climber.fuse(sector.joins(), -(2**110), top, leaves)
+        assert judge.fuse(climber.joins(), -(2**110))[0] == gain != 0

@@ -16,7 +16,7 @@ values of the source trees, which are not to be confused with the support in an 
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import cython
 import numpy as np
@@ -36,6 +36,7 @@ from cython.cimports.mlsupertree._types import (
     scramble,
 )
 from cython.cimports.mlsupertree.splits._blocks import BLOCK, ENTRY, FIT_0, FIT_1, HAS_0, HAS_1
+from cython.cimports.mlsupertree.splits._characters import Tally, note_leaf, unite
 from cython.cimports.mlsupertree.splits._criterion import Answer, Block, Criterion
 from numpy.typing import NDArray
 
@@ -66,107 +67,172 @@ def paired(pure: Word, s: Word, u: Word, a: Word, b: Word) -> Word:
     return pure & ~(s ^ u ^ a ^ b) & ((s ^ u) | (s ^ a))
 
 
-@cython.final
 @cython.cclass
-class CharacterCriterion(Criterion):
-    """Displayed splits, steps saved, compactness and trust, times `multipliers(guide)`."""
+class Characters(Criterion):
+    """Displayed splits, steps saved, compactness and trust, times `multipliers(guide)`.
 
-    multipliers: Any
-    per_split: Score
-    per_step: Score
-    per_branch: Score
-    per_trust: Score
+    Its two kinds differ in how they keep states. A sector is always of the dense kind.
+    """
 
-    num_blocks: cython.int
-    states: Words
-    # A bit for each block that is not all zero, so that sparse states cost little.
-    occupied: Words
-    num_groups: cython.int
-    weights: Longs
-    usual_weight: Longs  # Per block, so that only the characters in `unusual` are added one by one.
-    unusual: Words
-    trust: Longs
-    has_trust: cython.bint
+    if TYPE_CHECKING:  # Declared in the .pxd.
+        multipliers: Any
+        per_split: Score
+        per_step: Score
+        per_branch: Score
+        per_trust: Score
+        num_blocks: int
+        weights: Longs
+        usual_weight: Longs  # Per block, so that only the `unusual` are added one by one.
+        unusual: Words
+        trust: Longs
+        has_trust: int
 
-    num_spans: cython.int  # words of the compactness layer
-    holds: Words
-
-    # Per depth of the walk, the blocks that can still matter: U's words, then the block's number.
-    trail: Words
-    trail_length: Ints
-    trail_holds: Words
-    lifted: cython.int
-    chosen: Words  # scratch for `narrow`
-
-    def __init__(
-        self, capacity: cython.int, weights: Longs, num_sources: int, multipliers: Any
-    ) -> None:
-        blocks, spans = weights.shape[0] // 64 + 1, num_sources // 64 + 1
-        self.capacity = capacity
-        self.multipliers = multipliers
+    def __init__(self, capacity: int, weights: Longs, multipliers: Any) -> None:
+        self.capacity, self.multipliers = capacity, multipliers
         self.set_guide(None)
-        self.num_spans = spans
-        self.states = np.zeros(3 * capacity * BLOCK * blocks, np.uint64)
-        self.occupied = np.zeros(3 * capacity * (blocks // 64 + 1), np.uint64)
+        self.num_blocks = blocks = weights.shape[0] // 64 + 1
         self.weights = np.zeros(64 * blocks, np.int64)
         self.weights[: weights.shape[0]] = weights
         self.trust = np.zeros(64 * blocks, np.int64)
         self.usual_weight = np.zeros(blocks, np.int64)
         self.unusual = np.zeros(blocks, np.uint64)
-        self.holds = np.zeros(3 * capacity * spans, np.uint64)
-        self.trail = np.zeros((capacity + 1) * ENTRY * blocks, np.uint64)
-        self.trail_length = np.zeros(capacity + 1, np.int32)
-        self.trail_holds = np.zeros((capacity + 1) * spans, np.uint64)
-        self.chosen = np.zeros(BLOCK * max(blocks, spans), np.uint64)
-        self.set_size(weights.shape[0])
-
-    def workspace(self, capacity: int) -> Criterion:
-        weights = np.zeros(64 * self.num_blocks - 1, np.int64)
-        return CharacterCriterion(capacity, weights, 64 * self.num_spans - 1, self.multipliers)
 
     def set_guide(self, guide: tuple[float, ...] | None) -> None:
         levels = (*self.multipliers(guide), 0)[:4]
         self.per_split, self.per_step, self.per_branch, self.per_trust = levels
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(-1, check=False)
+    def load_trust(self, trust: Longs) -> None:
+        self.trust[: trust.shape[0]] = trust
+        self.has_trust = bool(np.any(trust))
+
+    def set_weights(self, block: cython.Py_ssize_t, used: cython.int) -> cython.int:
+        """Readies a block whose first `used` characters have their weights."""
+        self.usual_weight[block] = self.weights[64 * block + (used >> 1)]
+        self.unusual[block] = 0
+        for bit in range(used):
+            if self.weights[64 * block + bit] != self.usual_weight[block]:
+                self.unusual[block] |= cython.cast(Word, 1) << bit
+        return 0
+
+    def fill(self, sector: DenseCharacters, slots: cython.p_int, count: cython.int) -> cython.int:
+        """Does the sector's `narrow`, with only what can tell its trees apart.
+
+        That is the characters with two leaves on each side, and for compactness the source trees
+        that two leaves hold and two lack.
+        """
+        with cython.gil:
+            raise NotImplementedError
+
+
+@cython.cfunc
+@cython.nogil
+@cython.inline
+@cython.exceptval(check=False)
+def weigh(characters: Characters, block: cython.Py_ssize_t, bits: Word) -> cython.longlong:
+    odd: Word = bits & characters.unusual[block]
+    total: cython.longlong = characters.usual_weight[block] * popcount(bits ^ odd)
+    while odd:
+        total += characters.weights[64 * block + lowest_bit(odd)]
+        odd &= odd - 1
+    return total
+
+
+def tally(
+    characters: Characters,
+    block: cython.Py_ssize_t,
+    s: cython.p_ulonglong,
+    u: cython.p_ulonglong,
+    a: cython.p_ulonglong,
+    b: cython.p_ulonglong,
+    counts: cython.pointer[Tally],
+) -> cython.void:
+    """Adds what one block says of the three pairings."""
+    bits: Word = (s[FIT_0] | s[FIT_1]) & (u[FIT_0] | u[FIT_1])
+    bits &= (a[FIT_0] | a[FIT_1]) & (b[FIT_0] | b[FIT_1])
+    bits = paired(bits, s[FIT_1], u[FIT_1], a[FIT_1], b[FIT_1])
+    if not bits:
+        return
+    with_u, with_a = bits & ~(s[FIT_1] ^ u[FIT_1]), bits & ~(s[FIT_1] ^ a[FIT_1])
+    with_b = bits ^ with_u ^ with_a
+    # A subtree purely of one side has that side as its Fitch set.
+    pure: Word = (s[HAS_0] ^ s[HAS_1]) & (u[HAS_0] ^ u[HAS_1])
+    pure &= (a[HAS_0] ^ a[HAS_1]) & (b[HAS_0] ^ b[HAS_1])
+    counts[0].steps[0] += weigh(characters, block, with_u)
+    counts[0].steps[1] += weigh(characters, block, with_a)
+    counts[0].steps[2] += weigh(characters, block, with_b)
+    counts[0].splits[0] += weigh(characters, block, with_u & pure)
+    counts[0].splits[1] += weigh(characters, block, with_a & pure)
+    counts[0].splits[2] += weigh(characters, block, with_b & pure)
+    bits &= pure if characters.has_trust and characters.per_trust else 0
+    while bits:
+        bit = lowest_bit(bits)
+        bits &= bits - 1
+        pairing = (with_a >> bit & 1) + 2 * (with_b >> bit & 1)
+        counts[0].trust[pairing] += characters.trust[64 * block + bit]
+
+
+def answer(
+    characters: Characters, counts: cython.pointer[Tally], support: cython.pointer[Score]
+) -> cython.void:
+    for k in range(3):
+        support[k] = (
+            characters.per_split * counts[0].splits[k]
+            + characters.per_step * counts[0].steps[k]
+            + characters.per_branch * counts[0].branches[k]
+            + characters.per_trust * counts[0].trust[k]
+        )
+
+
+@cython.cclass
+class DenseCharacters(Characters):
+    """Every slot has every block. That is fastest, but its size is taxa times characters."""
+
+    if TYPE_CHECKING:  # Declared in the .pxd.
+        states: Words
+        occupied: Words  # a bit for each block that is not all zero, so that those cost little
+        num_groups: int
+        num_spans: int  # words of the compactness layer
+        holds: Words
+        # Per depth of the walk, the blocks that can still matter: U's words, then their number.
+        trail: Words
+        trail_length: Ints
+        trail_holds: Words
+        lifted: int
+        chosen: Words  # scratch for `narrow`
+
+    def __init__(self, capacity: int, weights: Longs, num_sources: int, multipliers: Any) -> None:
+        Characters.__init__(self, capacity, weights, multipliers)
+        blocks, spans = int(self.num_blocks), num_sources // 64 + 1
+        self.num_spans = spans
+        self.states = np.zeros(3 * capacity * BLOCK * blocks, np.uint64)
+        self.occupied = np.zeros(3 * capacity * (blocks // 64 + 1), np.uint64)
+        self.holds = np.zeros(3 * capacity * spans, np.uint64)
+        self.trail = np.zeros((capacity + 1) * ENTRY * blocks, np.uint64)
+        self.trail_length = np.zeros(capacity + 1, np.int32)
+        self.trail_holds = np.zeros((capacity + 1) * spans, np.uint64)
+        self.chosen = np.zeros(BLOCK * (blocks + spans), np.uint64)
+        self.set_size(weights.shape[0])
+
+    def workspace(self, capacity: int) -> Criterion:
+        weights = np.zeros(64 * self.num_blocks - 1, np.int64)
+        return DenseCharacters(capacity, weights, 64 * self.num_spans - 1, self.multipliers)
+
     def set_size(self, num_characters: cython.int) -> cython.int:
         self.num_blocks = max(1, (num_characters + 63) >> 6)
         self.num_groups = (self.num_blocks + 63) >> 6
         for block in range(self.num_blocks):
-            used: cython.int = min(64, num_characters - 64 * block)
-            self.usual_weight[block] = self.weights[64 * block + (used >> 1)]
-            self.unusual[block] = 0
-            for bit in range(used):
-                if self.weights[64 * block + bit] != self.usual_weight[block]:
-                    self.unusual[block] |= cython.cast(Word, 1) << bit
+            self.set_weights(block, min(64, num_characters - 64 * block))
         return 0
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.inline
-    @cython.exceptval(check=False)
     def state(self, slot: cython.Py_ssize_t) -> cython.p_ulonglong:
         return cython.address(self.states[slot * BLOCK * self.num_blocks])
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.inline
-    @cython.exceptval(check=False)
     def blocks_of(self, slot: cython.Py_ssize_t) -> cython.p_ulonglong:
         return cython.address(self.occupied[slot * self.num_groups])
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.inline
-    @cython.exceptval(check=False)
     def held(self, slot: cython.Py_ssize_t) -> cython.p_ulonglong:
         return cython.address(self.holds[slot * self.num_spans])
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(-1, check=False)
     def set_leaf(
         self, leaf: cython.int, block: cython.int, side_0: Word, side_1: Word
     ) -> cython.int:
@@ -204,10 +270,6 @@ class CharacterCriterion(Criterion):
                             inside[taxon[node]] = 0
                     run = 0
 
-    def load_trust(self, trust: Longs) -> None:
-        self.trust[: trust.shape[0]] = trust
-        self.has_trust = bool(np.any(trust))
-
     def load_matrix(self, side_0: WordTable, side_1: WordTable) -> None:
         """Takes the characters as packed rows, one per leaf."""
         assert side_0.shape[0] == self.capacity and side_0.shape[1] <= self.num_blocks
@@ -223,9 +285,6 @@ class CharacterCriterion(Criterion):
                 if taxon[node] >= 0:
                     self.held(taxon[node])[i >> 6] |= cython.cast(Word, 1) << (i & 63)
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(-1, check=False)
     def merge(self, into: cython.int, a: cython.int, b: cython.int) -> cython.int:
         out, one, other = self.state(into), self.state(a), self.state(b)
         for group in range(self.num_groups):
@@ -236,18 +295,12 @@ class CharacterCriterion(Criterion):
             while blocks:
                 at: cython.Py_ssize_t = BLOCK * (64 * group + lowest_bit(blocks))
                 blocks &= blocks - 1
-                x, y, z = one + at, other + at, out + at
-                zero, unit = x[FIT_0] | y[FIT_0], x[FIT_1] | y[FIT_1]
-                z[HAS_0], z[HAS_1] = x[HAS_0] | y[HAS_0], x[HAS_1] | y[HAS_1]
-                z[FIT_0], z[FIT_1] = zero & ~unit, unit & ~zero
+                unite(out + at, one + at, other + at)
         out, one, other = self.held(into), self.held(a), self.held(b)
         for word in range(self.num_spans):
             out[word] = one[word] | other[word]
         return 0
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(-1, check=False)
     def lift(self, s: cython.int) -> cython.int:
         """Lists the blocks where S has a definite Fitch set. No other can tell places apart."""
         state, entry = self.state(s), cython.address(self.trail[0])
@@ -266,21 +319,6 @@ class CharacterCriterion(Criterion):
         self.work += 20 + 2 * length
         return 0
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.inline
-    @cython.exceptval(-1, check=False)
-    def weigh(self, block: cython.Py_ssize_t, bits: Word) -> cython.longlong:
-        odd: Word = bits & self.unusual[block]
-        total: cython.longlong = self.usual_weight[block] * popcount(bits ^ odd)
-        while odd:
-            total += self.weights[64 * block + lowest_bit(odd)]
-            odd &= odd - 1
-        return total
-
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(-1, check=False)
     def step(
         self,
         depth: cython.int,
@@ -295,11 +333,8 @@ class CharacterCriterion(Criterion):
         new = old + stride
         all_s, all_behind = self.state(self.lifted), self.state(behind)
         all_a, all_b = self.state(a), self.state(b)
-        splits = cython.declare(Block, [0, 0, 0, 0])
-        steps = cython.declare(Block, [0, 0, 0, 0])
-        branches = cython.declare(Block, [0, 0, 0, 0])
-        trust = cython.declare(Block, [0, 0, 0, 0])
-        by_trust: cython.bint = self.has_trust and self.per_trust != 0
+        counts = cython.declare(Tally)
+        memset(cython.address(counts), 0, cython.sizeof(Tally))
         in_a: Word = 0
         in_b: Word = 0
         length: cython.int = 0
@@ -313,33 +348,9 @@ class CharacterCriterion(Criterion):
                 continue
             in_a |= live_a
             in_b |= live_b
-            added = all_behind + BLOCK * block
-            u0, u1 = u[HAS_0] | added[HAS_0], u[HAS_1] | added[HAS_1]
-            zero, unit = u[FIT_0] | added[FIT_0], u[FIT_1] | added[FIT_1]
-            u2, u3 = zero & ~unit, unit & ~zero
-            bits: Word = live & (u2 | u3) & (x[FIT_0] | x[FIT_1]) & (y[FIT_0] | y[FIT_1])
-            bits = paired(bits, s[FIT_1], u3, x[FIT_1], y[FIT_1])
-            if bits:
-                with_u, with_a = bits & ~(s[FIT_1] ^ u3), bits & ~(s[FIT_1] ^ x[FIT_1])
-                with_b = bits ^ with_u ^ with_a
-                # A subtree purely of one side has that side as its Fitch set.
-                pure: Word = (s[HAS_0] ^ s[HAS_1]) & (u0 ^ u1)
-                pure &= (x[HAS_0] ^ x[HAS_1]) & (y[HAS_0] ^ y[HAS_1])
-                steps[0] += self.weigh(block, with_u)
-                steps[1] += self.weigh(block, with_a)
-                steps[2] += self.weigh(block, with_b)
-                splits[0] += self.weigh(block, with_u & pure)
-                splits[1] += self.weigh(block, with_a & pure)
-                splits[2] += self.weigh(block, with_b & pure)
-                bits &= pure if by_trust else 0
-                while bits:
-                    bit = lowest_bit(bits)
-                    bits &= bits - 1
-                    # The index is the pairing: 0 with U, 1 with A, 2 with B.
-                    trust[(with_a >> bit & 1) + 2 * (with_b >> bit & 1)] += self.trust[
-                        64 * block + bit
-                    ]
-            new[HAS_0], new[HAS_1], new[FIT_0], new[FIT_1], new[BLOCK] = u0, u1, u2, u3, block
+            unite(new, u, all_behind + BLOCK * block)
+            new[BLOCK] = block
+            tally(self, block, s, new, x, y, cython.address(counts))
             new += ENTRY
             length += 1
         self.trail_length[depth + 1] = length
@@ -349,109 +360,93 @@ class CharacterCriterion(Criterion):
         new = old + self.num_spans
         s, added, x, y = self.held(self.lifted), self.held(behind), self.held(a), self.held(b)
         for word in range(self.num_spans):
-            u0 = new[word] = (old[word] if depth else 0) | added[word]
+            u0: Word = (old[word] if depth else 0) | added[word]
+            new[word] = u0
             bits = paired(~cython.cast(Word, 0), s[word], u0, x[word], y[word])
-            branches[0] += popcount(bits & ~(s[word] ^ u0))
-            branches[1] += popcount(bits & ~(s[word] ^ x[word]))
-            branches[2] += popcount(bits & ~(s[word] ^ y[word]))
-
-        for k in range(3):
-            support[k] = (
-                self.per_split * splits[k]
-                + self.per_step * steps[k]
-                + self.per_branch * branches[k]
-                + self.per_trust * trust[k]
-            )
+            counts.branches[0] += popcount(bits & ~(s[word] ^ u0))
+            counts.branches[1] += popcount(bits & ~(s[word] ^ x[word]))
+            counts.branches[2] += popcount(bits & ~(s[word] ^ y[word]))
+        answer(self, cython.address(counts), support)
         return (in_a != 0) | (in_b != 0) << 1
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(-1, check=False)
     def narrow(self, whole: Criterion, slots: cython.p_int, count: cython.int) -> cython.int:
         assert count <= self.capacity
-        self.take_characters(cython.cast(CharacterCriterion, whole), slots, count)
-        return self.take_inputs(cython.cast(CharacterCriterion, whole), slots, count)
+        return cython.cast(Characters, whole).fill(self, slots, count)
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(-1, check=False)
-    def take_characters(
-        self, whole: CharacterCriterion, slots: cython.p_int, count: cython.int
+    def take_weights(
+        self, whole: Characters, block: cython.Py_ssize_t, bits: Word, at: cython.int
     ) -> cython.int:
-        """Keeps the characters with two leaves on each side: no other can tell trees apart."""
-        seen = cython.address(self.chosen[0])
-        memset(seen, 0, 8 * BLOCK * whole.num_blocks)
-        for leaf in range(count):
-            state = whole.state(slots[leaf])
-            for group in range(whole.num_groups):
-                blocks: Word = whole.blocks_of(slots[leaf])[group]
-                while blocks:
-                    at: cython.Py_ssize_t = BLOCK * (64 * group + lowest_bit(blocks))
-                    blocks &= blocks - 1
-                    for side in range(2):  # The Fitch words note a first leaf, the others a second.
-                        seen[at + side] |= seen[at + FIT_0 + side] & state[at + FIT_0 + side]
-                        seen[at + FIT_0 + side] |= state[at + FIT_0 + side]
-        kept: cython.int = 0
-        for block in range(whole.num_blocks):  # Now word 0 is what to keep, and word 1 where to.
-            bits = seen[BLOCK * block] = seen[BLOCK * block] & seen[BLOCK * block + 1]
-            seen[BLOCK * block + 1] = kept
-            while bits:
-                self.weights[kept] = whole.weights[64 * block + lowest_bit(bits)]
-                self.trust[kept] = whole.trust[64 * block + lowest_bit(bits)]
-                bits &= bits - 1
-                kept += 1
+        """Copies the weights of some of a block's characters to `at`, and returns their end."""
+        while bits:
+            self.weights[at] = whole.weights[64 * block + lowest_bit(bits)]
+            self.trust[at] = whole.trust[64 * block + lowest_bit(bits)]
+            bits &= bits - 1
+            at += 1
         self.has_trust = whole.has_trust
-        self.set_size(kept)
+        return at
 
+    def clear(
+        self, num_leaves: cython.int, num_characters: cython.int, num_sources: cython.int
+    ) -> cython.int:
+        """Lays out empty leaves for a sector whose weights have been taken."""
+        self.set_size(num_characters)
+        self.num_spans = (num_sources + 63) >> 6
         # The new layout leaves old words anywhere, so every block counts as occupied.
         for slot in range(3 * self.capacity):
             for group in range(self.num_groups):
                 spare: cython.int = max(0, 64 * (group + 1) - self.num_blocks)
                 self.blocks_of(slot)[group] = ~cython.cast(Word, 0) >> spare
-        memset(self.state(0), 0, cython.cast(cython.size_t, 8 * BLOCK) * self.num_blocks * count)
-        for leaf in range(count):
-            state = whole.state(slots[leaf])
-            for group in range(whole.num_groups):
-                blocks = whole.blocks_of(slots[leaf])[group]
-                while blocks:
-                    at = BLOCK * (64 * group + lowest_bit(blocks))
-                    blocks &= blocks - 1
-                    gather(self.state(leaf), seen[at + 1], state + at, seen[at], BLOCK)
-        self.work += count * (50 + kept)
+        memset(self.state(0), 0, cython.sizeof(Block) * self.num_blocks * num_leaves)
+        memset(self.held(0), 0, cython.sizeof(Word) * self.num_spans * num_leaves)
+        self.work += num_leaves * (50 + num_characters)
         return 0
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(-1, check=False)
-    def take_inputs(
-        self, whole: CharacterCriterion, slots: cython.p_int, count: cython.int
-    ) -> cython.int:
-        """Keeps the source trees that two leaves hold and two lack."""
+    def fill(self, sector: DenseCharacters, slots: cython.p_int, count: cython.int) -> cython.int:
+        seen = cython.address(sector.chosen[0])
+        memset(seen, 0, cython.sizeof(Block) * self.num_blocks)
+        for leaf in range(count):
+            state = self.state(slots[leaf])
+            for group in range(self.num_groups):
+                blocks: Word = self.blocks_of(slots[leaf])[group]
+                while blocks:
+                    at: cython.Py_ssize_t = BLOCK * (64 * group + lowest_bit(blocks))
+                    blocks &= blocks - 1
+                    note_leaf(seen + at, state + at)
         kept: cython.int = 0
-        for word in range(whole.num_spans):
+        for block in range(self.num_blocks):  # Now word 0 is what to keep, and word 1 where to.
+            seen[BLOCK * block] &= seen[BLOCK * block + 1]
+            seen[BLOCK * block + 1] = kept
+            kept = sector.take_weights(self, block, seen[BLOCK * block], kept)
+
+        spans = seen + BLOCK * self.num_blocks  # The same two words for each of this layer's.
+        sources: cython.int = 0
+        for word in range(self.num_spans):
             held: Word = 0
             lacked: Word = 0
             held_twice: Word = 0
             lacked_twice: Word = 0
             for leaf in range(count):
-                bits = whole.held(slots[leaf])[word]
+                bits = self.held(slots[leaf])[word]
                 held_twice, lacked_twice = held_twice | held & bits, lacked_twice | lacked & ~bits
                 held, lacked = held | bits, lacked | ~bits
-            self.chosen[2 * word], self.chosen[2 * word + 1] = held_twice & lacked_twice, kept
-            kept += popcount(held_twice & lacked_twice)
-        self.num_spans = (kept + 63) >> 6
-        memset(self.held(0), 0, cython.cast(cython.size_t, 8) * self.num_spans * count)
+            spans[2 * word], spans[2 * word + 1] = held_twice & lacked_twice, sources
+            sources += popcount(held_twice & lacked_twice)
+
+        sector.clear(count, kept, sources)
         for leaf in range(count):
-            for word in range(whole.num_spans):
-                source = whole.held(slots[leaf]) + word
-                gather(self.held(leaf), self.chosen[2 * word + 1], source, self.chosen[2 * word], 1)
+            state = self.state(slots[leaf])
+            for group in range(self.num_groups):
+                blocks = self.blocks_of(slots[leaf])[group]
+                while blocks:
+                    at = BLOCK * (64 * group + lowest_bit(blocks))
+                    blocks &= blocks - 1
+                    gather(sector.state(leaf), seen[at + 1], state + at, seen[at], BLOCK)
+            for word in range(self.num_spans):
+                source = self.held(slots[leaf]) + word
+                gather(sector.held(leaf), spans[2 * word + 1], source, spans[2 * word], 1)
         return 0
 
 
-@cython.cfunc
-@cython.nogil
-@cython.inline
-@cython.exceptval(-1, check=False)
 def gather(
     into: cython.p_ulonglong, at: Word, source: cython.p_ulonglong, mask: Word, width: cython.int
 ) -> cython.int:

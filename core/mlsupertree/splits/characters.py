@@ -3,19 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mlsupertree.arrays import MIX
-from mlsupertree.splits._characters import CharacterCriterion, hash_clades
+from mlsupertree.memory import require_memory
+from mlsupertree.splits._characters import Characters, DenseCharacters, hash_clades
 from mlsupertree.splits.weights import fixed_point
 from mlsupertree.trees.tree import NULL, Forest
 
 SCORE_BITS = 106  # Criteria stay below this, and constraints count above it.
 FINEST = 2**12  # A vote scores at least this, so that temperatures can be fractions of it.
+# A dense state has a block for each 64 splits, and a sparse one a part for each source tree.
+# With up to so many blocks for each part of a leaf, the dense kernel was the faster.
+BLOCKS_PER_PART = 25
 SPLITS, STEPS, BRANCHES, TRUST = range(4)  # the kernel's layers
 Levels = tuple[int, ...]  # a number per layer; those left off are 0
 Multipliers = Callable[[tuple[float, ...] | None], Levels]
@@ -109,10 +113,12 @@ class Splits:
 
         self.vote = int(np.sort(whole)[len(owner) // 2]) if len(owner) else 1
         self.trust = np.zeros(len(first), np.int64)
+        self._votes, self._vote_weights, self._vote_trust = clades, whole, np.zeros_like(whole)
         support = trees.support[clades]
         if not np.isnan(support).all():
             shares = np.nan_to_num(support, nan=0.5) * np.minimum(whole / self.vote, 2**20)
-            np.add.at(self.trust, copy_of, np.round(100 * shares).astype(np.int64))
+            self._vote_trust = np.round(100 * shares).astype(np.int64)
+            np.add.at(self.trust, copy_of, self._vote_trust)
             self.trust = self.trust[order]
         total = int(self.weights.sum())
         self.bounds = (
@@ -127,10 +133,29 @@ class Splits:
         """The trees that have weight, in an order that depends on their topologies alone."""
         return self.trees.take(self._order)
 
-    def criterion(self, multipliers: Multipliers) -> CharacterCriterion:
+    def criterion(self, multipliers: Multipliers) -> Characters:
+        """The kind of kernel that suits the trees. Either way, memory follows their size."""
+        parts = self.trees.num_tips[self._order].sum() / len(self.trees.taxa)
+        is_sparse = len(self.weights) // 64 > BLOCKS_PER_PART * max(parts, 1)
+        return self.sparse(multipliers) if is_sparse else self.dense(multipliers)
+
+    def sparse(self, multipliers: Multipliers) -> Characters:
+        from mlsupertree.splits._sparse import SparseCharacters
+
+        index = np.full(len(self.trees.parent), NULL)
+        index[self._votes] = np.arange(len(self._votes))
+        voters = replace(self.trees, branch_columns={"vote": index}).take(self._order)
+        index = voters.branch_columns["vote"]
+        votes = index[index != NULL]
+        weights, trust = self._vote_weights[votes], self._vote_trust[votes]
+        return SparseCharacters(voters, index != NULL, weights, trust, multipliers)
+
+    def dense(self, multipliers: Multipliers) -> Characters:
         trees = self.trees
         sources = self._partial if multipliers(None)[BRANCHES] else self._partial[:0]
-        kernel = CharacterCriterion(len(trees.taxa), self.weights, len(sources), multipliers)
+        # The leaves and the subtrees below nodes, at half a byte for each split.
+        require_memory(len(trees.taxa) * len(self.weights), "the search")
+        kernel = DenseCharacters(len(trees.taxa), self.weights, len(sources), multipliers)
         kernel.load_clades(trees.taxon, self._size, self._clades, self._roots, self._sets)
         kernel.load_trust(self.trust)
         kernel.load_inputs(trees.taxon, self._size, sources)
@@ -148,6 +173,6 @@ class Splits:
         return whole - inside, inside
 
 
-def displaying(trees: Forest, per_split: int) -> CharacterCriterion:
+def displaying(trees: Forest, per_split: int) -> Characters:
     """Scores so much for each displayed split of these trees, under any guide."""
     return Splits(trees, np.ones(len(trees))).criterion(lambda _: (per_split, 0, 0))

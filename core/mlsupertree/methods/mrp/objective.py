@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from mlsupertree.search.objective import Landscape, SmallProblem, Tuning
 from mlsupertree.search.split_objective import SplitObjective
-from mlsupertree.splits._characters import CharacterCriterion
+from mlsupertree.splits._characters import DenseCharacters
 from mlsupertree.splits._criterion import Criterion
 from mlsupertree.splits.characters import BRANCHES, STEPS, TRUST
 from mlsupertree.splits.distances import fitch_changes, fitch_lengths
@@ -65,7 +65,7 @@ class MatrixParsimony(Landscape):
         return Tuning(4096, slack=3, slack_share=0.2, heat=(0.3, 1.0), heat_share=(0, 0.05))
 
     def criterion(self) -> Criterion:
-        kernel = CharacterCriterion(len(self.taxa), self._counts, 0, lambda _: (0, 4096, 0))
+        kernel = DenseCharacters(len(self.taxa), self._counts, 0, lambda _: (0, 4096, 0))
         padded = np.pad(self._matrix, ((0, 0), (0, -len(self._counts) % 64)), constant_values=2)
         sides = (np.packbits(padded == side, axis=1, bitorder="little") for side in (0, 1))
         kernel.load_matrix(*(np.ascontiguousarray(side).view("<u8") for side in sides))
