@@ -28,7 +28,9 @@ from q2_mlsupertree.formats import (
 
 # These hold names, and 007 is not 7.
 _NAME_COLUMNS = re.compile(
-    r"(only_)?tree|tax(on|a)(_.)|taxon|tip|sample|name|close_to|clade|alignment|similar_to|identical_to|same_topology_as"
+    r"(only_)?tree|tree_[ab]|alignment|identical_to|same_topology_as|against"
+    r"|taxon(_.)?|(taxa|neighbour)_[12]|tip|sample|name|close_to|similar_to"
+    r"|clade|lineage|stands_for|outside_largest_part|intruding"
 )
 
 

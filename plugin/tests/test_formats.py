@@ -87,6 +87,12 @@ def test_tables_are_metadata_with_names_unchanged():
     assert "\n'=A1\t" in text(found.sources, "table.tsv")  # A spreadsheet must not run it.
 
 
+def test_overlaps_have_names_as_text_and_counts_as_numbers():
+    content = "tree_a\ttree_b\ttaxa_a\ttaxa_b\n01\t02\t5\t6\n"
+    found = frame(imported("SupertreeTable", content, name="table.tsv"))
+    assert found.to_numpy().tolist() == [["01", "02", 5, 6]]
+
+
 def test_a_table_of_one_run_can_weigh_the_next(studies):
     weights = run("infer", studies).sources.view(Metadata).get_column("taxa")
     found = frame(run("infer", studies, weights=weights).sources)
