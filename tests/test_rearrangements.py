@@ -11,7 +11,8 @@ import naive
 import strategies
 from mlsupertree.errors import InputError
 from mlsupertree.methods.rearrangements.completion import completed_trees
-from mlsupertree.methods.rearrangements.distances import DEFAULT_EFFORT, Ruler
+from mlsupertree.methods.rearrangements.distances import Ruler
+from mlsupertree.methods.rearrangements.method import DEFAULT_EFFORT
 from mlsupertree.trees import surgery
 from mlsupertree.trees.tree import ROOT, Forest
 

@@ -17,6 +17,8 @@ from mlsupertree.errors import OptionError
 Group = TypeVar("Group", bound=Mapping[str, object])
 Kind = Literal["flag", "choice", "int", "float", "text", "names", "file"]
 
+LARGEST_SEED = 2**32 - 1
+
 
 @dataclass(frozen=True)
 class Option:
@@ -40,7 +42,7 @@ class RunOptions(TypedDict, total=False):
 
     seed: Annotated[
         int,
-        Option(1, "Seed of every random choice. One seed gives one result.", 0, 2**32 - 1),
+        Option(1, "Seed of every random choice. One seed gives one result.", 0, LARGEST_SEED),
     ]
     threads: Annotated[
         int,

@@ -14,7 +14,7 @@ from mlsupertree.diagnostics.coverage import Coverage
 from mlsupertree.diagnostics.findings import findings, state_findings
 from mlsupertree.errors import MAX_LISTED, counted
 from mlsupertree.notes import Notes
-from mlsupertree.options import Option
+from mlsupertree.options import LARGEST_SEED, Option
 from mlsupertree.reading import ReadOptions, TreeInput, read_profile
 from mlsupertree.result import SUMMARY, Output, Result
 from mlsupertree.table import Table
@@ -36,7 +36,7 @@ class CheckOptions(TypedDict, total=False):
             1,
             "Seed of the random quartets that estimate the coverage of a large set of trees.",
             0,
-            2**32 - 1,
+            LARGEST_SEED,
         ),
     ]
 

@@ -6,7 +6,7 @@ from typing import Annotated, TypedDict
 
 from mlsupertree.commands.declaration import Run, command
 from mlsupertree.errors import InputError, counted, listed
-from mlsupertree.options import Option
+from mlsupertree.options import LARGEST_SEED, Option
 from mlsupertree.reading import ReadOptions, TreeInput, read_profile
 from mlsupertree.reading.given import trees_as_written
 from mlsupertree.result import SUMMARY, Output, Result
@@ -21,7 +21,7 @@ class PlaceOptions(TypedDict, total=False):
 
     tree: Annotated[TreeInput, Option(None, "The tree to add the samples to.", kind="file")]
     seed: Annotated[
-        int, Option(1, "Seed of the quartets drawn. One seed gives one result.", 0, 2**32 - 1)
+        int, Option(1, "Seed of the quartets drawn. One seed gives one result.", 0, LARGEST_SEED)
     ]
 
 

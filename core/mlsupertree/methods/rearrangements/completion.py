@@ -14,7 +14,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from mlsupertree.methods.rearrangements.distances import DEFAULT_EFFORT, Ruler, pruned_to
+from mlsupertree.methods.rearrangements.distances import Ruler, pruned_to
+from mlsupertree.methods.rearrangements.method import DEFAULT_EFFORT
 from mlsupertree.trees import surgery
 from mlsupertree.trees.tree import NULL, Forest, Tree
 

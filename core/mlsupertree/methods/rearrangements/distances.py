@@ -17,7 +17,6 @@ from mlsupertree.trees.tree import ROOT, Forest, Tree
 
 Metric = Literal["nni", "spr", "tbr"]
 
-DEFAULT_EFFORT: Final = 1_000_000
 MOST_TIPS: Final = 60_000  # An NNI bound can reach half the square of this, in 32 bits.
 GRACE_STEPS: Final = 20_000_000  # After a stop and so many steps, bounds are left wide.
 BATCH_NODES: Final = 2_000  # Between batches, threads even out their loads and Ctrl-C is heard.

@@ -19,6 +19,7 @@ from mlsupertree.writing import wording
 if TYPE_CHECKING:
     from mlsupertree.methods.rearrangements.objective import Rearrangements
 
+DEFAULT_EFFORT = 1_000_000
 _SENTENCE = (
     "the weighted sum of {} distances from the source trees to the tree pruned to their taxa"
 )
@@ -30,7 +31,7 @@ class DistanceOptions(TypedDict, total=False):
     distance_effort: Annotated[
         int,
         Option(
-            1_000_000,
+            DEFAULT_EFFORT,
             "Steps allowed in each search for an NNI, SPR or TBR distance. Past them, the distance "
             "is given as a lower and an upper bound.",
             0,

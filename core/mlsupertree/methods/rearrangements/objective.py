@@ -9,7 +9,8 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
-from mlsupertree.methods.rearrangements.distances import DEFAULT_EFFORT, Bounds, Metric, Ruler
+from mlsupertree.methods.rearrangements.distances import Bounds, Metric, Ruler
+from mlsupertree.methods.rearrangements.method import DEFAULT_EFFORT
 from mlsupertree.methods.rf.objective import RobinsonFoulds
 from mlsupertree.monitor import Monitor
 from mlsupertree.search.engine import Found
