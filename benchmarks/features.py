@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 
 import generate
+import sized_inputs
 from harness import PRODUCT, USAGE_COLUMNS, add_run_arguments, fastest, print_row
 
 TABLES = "--summary s.json --branches b.tsv --sources s.tsv --votes v.tsv"
@@ -138,6 +139,49 @@ CASES = {
     "limit-bootstrap": f"infer {LIMIT} --bootstrap 10",
 }
 
+# Each of these runs on every size of `sized_inputs.py`, which takes the place of N. All but the
+# searches have the true tree, and `score-studies` or `score-genes` is then the baseline.
+STUDIES = "score studies-N.nwk --tree true-N.nwk"
+GENES = "score genes-N.nwk --tree true-N.nwk --metric quartet"
+FROM_TRUTH = "--start true-N.nwk --effort 0"
+TAXONOMY = "--taxonomy taxonomy-N.tsv"
+SIZED_CASES = {
+    "score-studies": f"{STUDIES} --support agreement",
+    "probabilities": STUDIES,
+    "infer-studies": "infer studies-N.nwk",
+    "infer-quick": f"infer studies-N.nwk {FROM_TRUTH}",
+    "bayes": f"infer studies-N.nwk {FROM_TRUTH} --criterion bayes",
+    "samples": f"infer studies-N.nwk {FROM_TRUTH} --samples s.nwk --num-samples 20",
+    "rogues": f"infer studies-N.nwk {FROM_TRUTH} --rogues r.tsv --pruned-consensus p.nwk",
+    "ranked": f"infer studies-N.nwk {FROM_TRUTH} --rooted --ranked",
+    "by-support": f"infer studies-N.nwk {FROM_TRUTH} --weighting support",
+    "taxonomy-names": f"{STUDIES} --support agreement {TAXONOMY} --named-tree n.nwk "
+    "--broken-taxa b.tsv --placements p.tsv",
+    "taxonomy": f"infer studies-N.nwk {FROM_TRUTH} {TAXONOMY}",
+    "complete": f"infer studies-N.nwk {FROM_TRUTH} {TAXONOMY} --complete",
+    "rank": f"infer studies-N.nwk --effort 0 {TAXONOMY} --rank genus",
+    "dates": "score dated-N.nwk --tree true-N.nwk --support agreement",
+    "ages": "score dated-N.nwk --tree true-N.nwk --support agreement --ages a.tsv",
+    "calibrations": f"{STUDIES} --support agreement --rooted --calibrations calibrations-N.tsv",
+    "auto-root": f"{STUDIES} --support agreement --auto-root",
+    "score-genes": GENES,
+    "species-tree": "species-tree genes-N.nwk",
+    "gene-flow": f"{GENES} --gene-flow f.tsv",
+    "quartet-bars": f"{GENES} --quartet-bars b.pdf",
+    "clade-votes": f"{GENES} --clades clades-N.tsv --clade-votes v.tsv",
+    "families": f"species-tree families-N.nwk {FROM_TRUTH} --multi-copy --auto-root "
+    "--duplications d.tsv",
+    "outliers": "check genes-N.nwk --outliers o.tsv",
+    "place": "place genes-N.nwk --tree published-N.nwk --placements p.tsv",
+    "simulate-families": "simulate --tree true-N.nwk --count 20 --duplication 0.05 --loss 0.05 "
+    "--transfer 0.02",
+}
+CASES |= {
+    f"{name}-{size}": line.replace("-N.", f"-{size}.")
+    for size in sized_inputs.SIZES
+    for name, line in SIZED_CASES.items()
+}
+
 # Python statements, run after `import mlsupertree`. Each `load` case is the baseline of the next.
 DENDROPY = "import dendropy; trees = dendropy.TreeList.get(path='genes.nwk', schema='newick')"
 BIOPYTHON = "from Bio import Phylo; trees = list(Phylo.parse('genes.nwk', 'newick'))"
@@ -152,15 +196,29 @@ API_CASES = {
     "api-texts": "mlsupertree.check(map(mlsupertree.Newick, open('many.nwk')))",
 }
 
+THREADED = "infer", "species-tree", "score", "compare", "gene-trees", "consistency"
 COMMANDS = {name: [*PRODUCT, *shlex.split(line)] for name, line in CASES.items()} | {
     name: [sys.executable, "-c", f"import mlsupertree; {code}"] for name, code in API_CASES.items()
 }
 
 
+def make_inputs(words, folder):
+    """Writes each input that the words name, unless the folder has it."""
+    for script in generate, sized_inputs:
+        absent = {
+            word for word in words if word in script.INPUTS and not Path(folder, word).exists()
+        }
+        if absent:
+            subprocess.run([sys.executable, script.__file__, *absent], cwd=folder, check=True)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("words", nargs="*", help="run the cases whose names hold any of these")
+    parser.add_argument(
+        "words", nargs="*", help="run the cases whose names match any of these patterns"
+    )
     parser.add_argument("--folder", help="keep the generated inputs here, for later runs")
+    parser.add_argument("--threads", help="for each command that has the option")
     add_run_arguments(parser)
     arguments = parser.parse_args()
     print_row(["case", *USAGE_COLUMNS, "note"])
@@ -169,12 +227,11 @@ def main():
         folder = arguments.folder or scratch
         Path(folder).mkdir(exist_ok=True)
         for name, command in COMMANDS.items():
-            if arguments.words and not any(word in name for word in arguments.words):
+            if arguments.words and not any(re.search(word, name) for word in arguments.words):
                 continue
-            words = dict.fromkeys(re.split("[ ']", " ".join(command)))
-            absent = [w for w in words if w in generate.INPUTS and not Path(folder, w).exists()]
-            if absent:
-                subprocess.run([sys.executable, generate.__file__, *absent], cwd=folder, check=True)
+            make_inputs(re.split("[ ']", " ".join(command)), folder)
+            if arguments.threads and CASES.get(name, "").startswith(THREADED):
+                command = [*command, "--threads", arguments.threads]
             usage = fastest(command, folder, arguments.timeout, arguments.repeats)
             print_row([name, *usage.cells(), usage.failure])
             failed |= bool(usage.failure)

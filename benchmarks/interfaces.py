@@ -1,20 +1,117 @@
-"""Times `infer` and `species-tree` on files of trees, through each interface that is at hand.
+"""Times the features through each interface that is at hand: the command, QIIME 2 and Galaxy.
 
-The command and `qiime` are taken from PATH. Importing or uploading the trees is not timed. The
+The command and `qiime` are taken from PATH. Importing or uploading the inputs is not timed. The
 output is tab-separated.
 """
 
 import argparse
 import gzip
+import re
 import shutil
 import subprocess
 import tempfile
 import time
+from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
+import sized_inputs
+from features import make_inputs
 from harness import measure, print_row
 
 TIMEOUT = 3600
+
+
+class Case(NamedTuple):
+    """One run, in the words of each interface. N stands for the size of the inputs."""
+
+    action: str
+    trees: str
+    flags: str = ""
+    qiime: str = ""  # A file with the ending .qza is imported from its namesake.
+    galaxy: str = ""  # field=value, with commas between the further outputs
+
+
+CASES = {
+    "infer": Case("infer", "studies-N.nwk"),
+    "bayes": Case(
+        "infer",
+        "studies-N.nwk",
+        "--criterion bayes",
+        "--p-criterion bayes",
+        "objective|criterion=bayes",
+    ),
+    "samples": Case(
+        "infer",
+        "studies-N.nwk",
+        "--samples s.nwk --rogues r.tsv",
+        "--p-num-samples 100 --p-find-rogues",
+        "extras=samples,rogues",
+    ),
+    "ranked": Case(
+        "infer",
+        "studies-N.nwk",
+        "--rooted --ranked",
+        "--p-root inputs --p-ranked",
+        "rooting|rooted=true reading|ranked=true",
+    ),
+    "taxonomy": Case(
+        "infer",
+        "studies-N.nwk",
+        "--taxonomy taxonomy-N.tsv --complete --named-tree n.nwk --broken-taxa b.tsv",
+        "--i-taxonomy taxonomy-N.qza --p-complete",
+        "classification|taxonomy=taxonomy-N.tsv classification|complete=true "
+        "extras=named_tree,broken_taxa",
+    ),
+    "ages": Case("infer", "dated-N.nwk", "--ages a.tsv", "--p-root dates", "extras=ages"),
+    "calibrations": Case(
+        "infer",
+        "studies-N.nwk",
+        "--auto-root --calibrations calibrations-N.tsv --ages a.tsv",
+        "--p-root auto --m-calibrations-file calibrations-N.tsv",
+        "rooting|auto_root=true dating|calibrations=calibrations-N.tsv extras=ages",
+    ),
+    "species-tree": Case("species-tree", "genes-N.nwk"),
+    "families": Case(
+        "species-tree",
+        "families-N.nwk",
+        "--multi-copy --auto-root --duplications d.tsv",
+        "--p-multi-copy --p-root auto",
+        "reading|multi_copy=true rooting|auto_root=true extras=duplications",
+    ),
+    "conflict": Case(
+        "species-tree",
+        "genes-N.nwk",
+        "--gene-flow f.tsv --clades clades-N.tsv --clade-votes v.tsv",
+        "--p-find-gene-flow --m-clades-file clades-N.tsv --m-clades-column clade",
+        "conflict|clades=clades-N.tsv extras=gene_flow,clade_votes",
+    ),
+    "plots": Case(
+        "species-tree",
+        "genes-N.nwk",
+        "--plot p.pdf --phylogram l.pdf --quartet-bars b.pdf",
+        "--p-plots",
+        "extras=plot,phylogram,quartet_bars",
+    ),
+    "outliers": Case(
+        "species-tree",
+        "genes-N.nwk",
+        "--prune-outliers --outliers o.tsv",
+        "--p-prune-outliers",
+        "conflict|prune_outliers=true extras=outliers",
+    ),
+    "place": Case(
+        "place",
+        "genes-N.nwk",
+        "--tree published-N.nwk --placements p.tsv",
+        "--i-tree published-N.qza",
+        "tree=published-N.nwk extras=placements",
+    ),
+}
+QIIME_TYPES = {
+    "taxonomy": ("FeatureData[Taxonomy]", ".tsv"),
+    "published": ("Phylogeny[Rooted]", ".nwk"),
+}
 
 
 def seconds(command, folder):
@@ -22,19 +119,26 @@ def seconds(command, folder):
     return usage.failure or f"{usage.seconds:.2f}"
 
 
-def through_command(action, trees):
-    return seconds(["mlsupertree", action, trees, "--threads", "1"], trees.parents[1])
+def through_command(case, folder):
+    threads = ["--threads", "1"]
+    return seconds(["mlsupertree", case.action, case.trees, *case.flags.split(), *threads], folder)
 
 
-def through_qiime(action, trees):
-    folder = trees.parents[1]
-    if not (folder / "trees.qza").exists():
-        importing = "qiime tools import --type TreeSet --output-path trees.qza --input-path"
-        subprocess.run(
-            [*importing.split(), trees.parent], cwd=folder, check=True, capture_output=True
-        )
-    command = f"qiime mlsupertree {action} --i-trees trees.qza --p-threads 1 --output-dir {action}"
-    return seconds(command.split(), folder)
+def through_qiime(case, folder):
+    def imported(artifact, kind, source, *more):
+        if not Path(folder, artifact).exists():
+            words = ["--type", kind, "--input-path", source, "--output-path", artifact, *more]
+            command = ["qiime", "tools", "import", *words]
+            subprocess.run(command, cwd=folder, check=True, capture_output=True)
+        return artifact
+
+    trees = imported(f"{case.trees}.qza", "TreeSet", case.trees, "--input-format", "TreeFileFormat")
+    for stem in re.findall(r"(\S+)\.qza", case.qiime):
+        kind, ending = QIIME_TYPES[stem.partition("-")[0]]
+        imported(f"{stem}.qza", kind, stem + ending)
+    shutil.rmtree(Path(folder, "results"), ignore_errors=True)
+    line = f"{case.action} --i-trees {trees} {case.qiime} --p-threads 1 --output-dir results"
+    return seconds(["qiime", "mlsupertree", *line.split()], folder)
 
 
 def galaxy_runner(state):
@@ -45,22 +149,50 @@ def galaxy_runner(state):
     history = galaxy.histories.create_history("benchmark")["id"]
 
     def finish(started):
-        galaxy.jobs.wait_for_job(started["jobs"][0]["id"], maxwait=TIMEOUT, interval=0.5)
-        return started
+        job = started["jobs"][0]["id"]
+        return galaxy.jobs.wait_for_job(job, maxwait=TIMEOUT, interval=0.5, check=False)["state"]
 
-    def through_galaxy(action, trees):
-        uploaded = finish(galaxy.tools.upload_file(str(trees), history, file_type="newick"))
-        inputs = {"trees": {"values": [{"src": "hda", "id": uploaded["outputs"][0]["id"]}]}}
-        began = time.perf_counter()
-        finish(galaxy.tools.run_tool(history, "mlsupertree_" + action.replace("-", "_"), inputs))
-        return f"{time.perf_counter() - began:.2f}"
+    @cache
+    def uploaded(path):
+        kind = "tabular" if path.suffix == ".tsv" else "newick"
+        finish(started := galaxy.tools.upload_file(str(path), history, file_type=kind))
+        return {"values": [{"src": "hda", "id": started["outputs"][0]["id"]}]}
+
+    def value(field, text, folder):
+        if field == "extras":
+            return text.split(",")
+        return uploaded(Path(folder, text)) if Path(folder, text).is_file() else text
+
+    def through_galaxy(case, folder):
+        fields = (word.split("=") for word in f"trees={case.trees} {case.galaxy}".split())
+        inputs = {field: value(field, text, folder) for field, text in fields}
+        tool, began = "mlsupertree_" + case.action.replace("-", "_"), time.perf_counter()
+        state = finish(galaxy.tools.run_tool(history, tool, inputs))
+        return f"{time.perf_counter() - began:.2f}" if state == "ok" else f"failed: {state}"
 
     return through_galaxy
 
 
+def chosen_cases(arguments, folder):
+    """Each with its name, once its inputs are in the folder."""
+    for index, file in enumerate(arguments.files):
+        data = file.read_bytes()
+        trees = Path(folder, f"trees{index}.nwk")
+        trees.write_bytes(gzip.decompress(data) if file.suffix == ".gz" else data)
+        for action in "infer", "species-tree":
+            yield file, action, Case(action, trees.name)
+    for size in arguments.size or ([] if arguments.files else ["200"]):
+        for name in arguments.case or CASES:
+            case = Case(*(text.replace("-N.", f"-{size}.") for text in CASES[name]))
+            make_inputs([case.trees, *case.flags.split()], folder)
+            yield size, name, case
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("files", nargs="+", type=Path)
+    parser.add_argument("files", nargs="*", type=Path, help="run infer and species-tree on these")
+    parser.add_argument("--size", action="append", choices=sized_inputs.SIZES, help="or 200")
+    parser.add_argument("--case", action="append", choices=CASES, help="or all")
     parser.add_argument("--galaxy", type=Path, help="the state folder of a running test server")
     arguments = parser.parse_args()
     interfaces = {"command": through_command}
@@ -68,15 +200,10 @@ def main():
         interfaces["qiime"] = through_qiime
     if arguments.galaxy:
         interfaces["galaxy"] = galaxy_runner(arguments.galaxy)
-    print_row(["file", "action", *interfaces])
-    for file in arguments.files:
-        with tempfile.TemporaryDirectory() as scratch:
-            trees = Path(scratch, "input", "trees.nwk")
-            trees.parent.mkdir()
-            data = file.read_bytes()
-            trees.write_bytes(gzip.decompress(data) if file.suffix == ".gz" else data)
-            for action in "infer", "species-tree":
-                print_row([file, action, *(run(action, trees) for run in interfaces.values())])
+    print_row(["input", "case", *interfaces])
+    with tempfile.TemporaryDirectory() as folder:
+        for source, name, case in chosen_cases(arguments, folder):
+            print_row([source, name, *(run(case, folder) for run in interfaces.values())])
 
 
 if __name__ == "__main__":
