@@ -196,7 +196,7 @@ API_CASES = {
     "api-texts": "mlsupertree.check(map(mlsupertree.Newick, open('many.nwk')))",
 }
 
-THREADED = "infer", "species-tree", "score", "compare", "gene-trees", "consistency"
+THREADED = "infer", "species-tree", "score", "compare", "place", "gene-trees", "consistency"
 COMMANDS = {name: [*PRODUCT, *shlex.split(line)] for name, line in CASES.items()} | {
     name: [sys.executable, "-c", f"import mlsupertree; {code}"] for name, code in API_CASES.items()
 }

@@ -116,8 +116,31 @@ def test_order_and_batches_do_not_matter(monkeypatch):
     published = without(true, true.taxa[::3]).newick
     result = pickle.loads(pickle.dumps(placed(genes, published)))
     monkeypatch.setattr(odds, "MOST_CELLS", 1)
-    other = placed("".join(genes.split()[::-1]), published)
+    monkeypatch.setattr(odds, "ROWS_PER_THREAD", 1)
+    monkeypatch.setattr("mlsupertree.placement.published.MOST_CELLS", 1)
+    other = placed("".join(genes.split()[::-1]), published, threads=3)
     assert list(other.placements) == list(result.placements) and other.newick == result.newick
+
+
+@pytest.mark.parametrize(("count", "missing"), [(1, 0), (3, 0.6), (30, 0.3)])
+def test_the_clades_left_unsearched_change_no_probability(monkeypatch, count, missing):
+    genes, true = yule(count, taxa=300, count=count, missing=missing, scale=0.5)
+    published = without(true, true.taxa[::10]).newick
+    result = placed(genes, published)
+    monkeypatch.setattr(odds, "NEGLIGIBLE", 1e-300)
+    monkeypatch.setattr(odds, "SMALL_CLADE", 1000)
+    everywhere = placed(genes, published)
+    assert result.newick == everywhere.newick
+    assert result.probabilities == pytest.approx(everywhere.probabilities, abs=2e-6)
+
+
+def test_the_published_clades_keep_their_names():
+    published = "(((a,b)'95:g__A; x',(c,d,e)'O''Neil')80,(((f,g)Low)High,'h i')80)Life;"
+    result = placed("((((a,b),x),((c,y),d,e)),((f,g),h_i));" * 3, published)
+    assert result.newick == (
+        "((((a,b)'0.95:g__A; x',x),((c,y),d,e)'O''Neil')0.8,((f,g)'High; Low','h i')0.8)Life;"
+    )
+    assert pickle.loads(pickle.dumps(result)).newick == result.newick
 
 
 def test_weights_individuals_and_paralogs():
@@ -165,14 +188,15 @@ def test_the_kernel_votes_as_the_four_point_condition_does(seed):
     source = surgery.collapse(source, np.random.default_rng(seed).random(source.num_nodes) < 0.3)
     source.length[:] = 1
     tips = np.flatnonzero(source.taxon >= 0).astype(np.int32)
-    parent, rows = np.array([2, 2, 4, 4, -1], np.int32), np.array([-1, -1, 0, -1, -1], np.int32)
+    parent, first_row = np.array([2, 2, 4, 4, -1], np.int32), np.array([0, 0, 0, 4, 4, 4])
+    nodes, samples = np.arange(5, dtype=np.int32), np.arange(4, dtype=np.int32)
     for first, last, up in itertools.permutations(tips[:5], 3):
         asked = np.setdiff1d(tips, [first, last, up])
         twin, votes = np.array([first, last, -1, up, -1], np.int32), np.zeros((4, 4))
         compass = Compass(source.parent, parent, twin, seed)
-        compass.survey(rows, asked, np.arange(4, dtype=np.int32), 1, 1, votes)
+        compass.survey(nodes, first_row, samples, asked, 1, 1, votes)
         triple = source.taxon[[last, first, up]]
         for column, tip in enumerate(asked):
             sums = distances(source, source.taxon[[tip] * 3], triple)
             sums += distances(source, np.roll(triple, 1), np.roll(triple, 2))
-            assert votes[:3, column] == pytest.approx((sums < sums.max()) * 1.0)
+            assert votes[column, :3] == pytest.approx((sums < sums.max()) * 1.0)

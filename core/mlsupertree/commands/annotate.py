@@ -124,7 +124,7 @@ def annotate(
     method.describe(objective, annotation)
     if posterior is not None:
         add_probabilities(annotation, posterior)
-    elif method.sampled:
+    elif method.sampled and run.monitor.stopped:
         run.notes.warn(
             f"The run was cut short ({run.monitor.reason}) before the branches had probabilities."
         )

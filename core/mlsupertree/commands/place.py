@@ -6,9 +6,9 @@ from typing import Annotated, TypedDict
 
 from mlsupertree.commands.declaration import Run, command
 from mlsupertree.errors import InputError, counted, listed
-from mlsupertree.options import LARGEST_SEED, Option
+from mlsupertree.options import LARGEST_SEED, Option, RunOptions, declared, thread_count
 from mlsupertree.reading import ReadOptions, TreeInput, read_profile
-from mlsupertree.reading.given import trees_as_written
+from mlsupertree.reading.given import published_tree
 from mlsupertree.result import SUMMARY, Output, Result
 from mlsupertree.table import Table
 from mlsupertree.trees.tree import Tree
@@ -23,6 +23,7 @@ class PlaceOptions(TypedDict, total=False):
     seed: Annotated[
         int, Option(1, "Seed of the quartets drawn. One seed gives one result.", 0, LARGEST_SEED)
     ]
+    threads: Annotated[int, declared(RunOptions)["threads"]]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -85,7 +86,8 @@ class Placement(Result):
 def place(run: Run, trees: TreeInput) -> Placement:
     """Adds to `tree` each taxon of the source trees that it lacks, on the likeliest branch.
 
-    The published taxa keep their relationships, their root and the distances between them.
+    The published taxa keep their relationships, their root and the distances between them, and
+    the published clades their names.
 
     Examples
     --------
@@ -93,16 +95,15 @@ def place(run: Run, trees: TreeInput) -> Placement:
     >>> place(Newick("((a,new),b,(c,d));"), Newick("((a:2,b:2):1,(c:2,d:2):1);")).newick
     '(((a:1,new:1):1,b:2):1,(c:2,d:2):1);'
     """
+    from mlsupertree.placement.names import with_names
     from mlsupertree.placement.published import on_shared_names, placed
     from mlsupertree.trees.copies import are_paralogs, in_single_copies
 
     notes = run.notes
     profile = read_profile(trees, run.options, notes, lenient=True)
     run.files += profile.sources
-    given, _ = trees_as_written(run.options["tree"], notes, role="tree", sources=run.files)
-    if len(given) > 1:
-        raise InputError("several-trees", f"--tree takes one tree, not {len(given):,}.")
-    published, profile = on_shared_names(given[0], profile)
+    given, clades = published_tree(run.options["tree"], notes, run.files)
+    published, profile = on_shared_names(given, profile)
     if len(published.tips) == len(published.taxa):
         raise InputError("no-samples", "--tree already has every taxon of the source trees.")
     paralogs = are_paralogs(profile, "auto")
@@ -110,8 +111,12 @@ def place(run: Run, trees: TreeInput) -> Placement:
         kind = "paralogs" if paralogs else "individuals"
         notes.remark(f"Several tips of one species are taken as {kind}.")
     tree, table, unplaced = placed(
-        published, in_single_copies(profile, paralogs), run.options["seed"]
+        published,
+        in_single_copies(profile, paralogs),
+        run.options["seed"],
+        thread_count(run.options),
     )
+    tree = with_names(tree, clades)
     if unplaced:
         notes.warn(
             f"Left out {counted(len(unplaced), 'sample')} that no source tree resolves against "

@@ -1,5 +1,6 @@
 """The score and annotations of a tree from any program."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any, TypedDict
@@ -88,8 +89,16 @@ def score(run: Run, trees: TreeInput) -> Supertree:
     read_named_clades(run, profile)
     dater, method = dater_for(run, profile), method.prepared(profile, notes)
     objective = method.objective(profile)
-    posterior = _posterior(run, method, objective) if method.sampled else None
+    posterior = None
+    if method.sampled and _wants_probabilities(options):
+        posterior = _posterior(run, method, objective)
     return frozen(Supertree, run, method, annotate(run, method, objective, tree, posterior, dater))
+
+
+def _wants_probabilities(options: Mapping[str, Any]) -> bool:
+    """They take a search and a sample, and so nearly all of the time."""
+    unlabelled = options["support"] == "none" and not options["collapse"]
+    return not unlabelled and options["support"] != "agreement"
 
 
 def _posterior(run: Run, method: Method, objective: Objective) -> "Posterior | None":

@@ -9,7 +9,7 @@ import numpy as np
 from mlsupertree.arrays import Floats, Indices
 from mlsupertree.placement.overlay import Overlay
 from mlsupertree.trees.spans import first_nodes
-from mlsupertree.trees.sums import clade_sizes, distances, root_sums, subtree_sums
+from mlsupertree.trees.sums import Paths, clade_sizes, root_sums, subtree_sums
 from mlsupertree.trees.tree import NULL, ROOT, Tree, picked
 
 LEVEL = 1e-3  # In a dated tree, the tips' depths differ by no more than this share.
@@ -51,35 +51,48 @@ def _measured(
     They are the medians over the source trees, each of which measures the sample against a taxon
     on either side of the branch.
     """
-    trees = overlay.trees
-    first, depth = first_nodes(tree.parent)[nodes], root_sums(tree, tree.length)
-    found: list[list[Floats]] = [[] for _ in samples]
-    holding = trees.count(np.isin(trees.taxon, samples)) > 0
+    trees, subtrees, paths = overlay.trees, overlay.induced.trees, Paths(tree)
+    first, depth = first_nodes(tree.parent)[nodes], paths.depth
+    number = np.full(len(tree.taxa) + 1, NULL)
+    number[samples] = np.arange(len(samples))
+    measured, found = [samples[:0]], [np.empty((0, 2))]
+    holding = trees.count(number.astype(np.int32)[trees.taxon] != NULL) > 0
     for index in np.flatnonzero(holding & np.isfinite(rates)).tolist():
-        source, subtrees = trees[index], overlay.induced.trees
-        run = slice(*subtrees.start[index : index + 2])
-        held = overlay.induced.node[run][subtrees.taxon[run] >= (tree.taxa[0] == ROOT)]
-        low, high = np.searchsorted(held, first), np.searchsorted(held, nodes, "right")
-        asked = np.flatnonzero(np.isin(samples, source.tips) & (low < high))
-        low, high, each = low[asked], high[asked], np.arange(len(asked))
+        source, run = trees[index], slice(*subtrees.start[index : index + 2])
+        is_tip = subtrees.taxon[run] >= (tree.taxa[0] == ROOT)
+        held, twin = (
+            overlay.induced.node[run][is_tip],
+            overlay.twin[run][is_tip] - trees.start[index],
+        )
+        tips = np.flatnonzero(number[source.taxon] != NULL)
+        asked = number[source.taxon[tips]]
+        low, high = np.searchsorted(held, [first[asked], nodes[asked] + 1])
+        tips, asked, low, high = (values[low < high] for values in (tips, asked, low, high))
         # The taxa at the ends of the clade's run of tips, and their neighbours outside it.
-        a, b = held[np.array([[low, low, high - 1, high - 1], [low - 1, high] * 2]) % len(held)]
-        spans = distances(tree, tree.taxon[a].ravel(), tree.taxon[b].ravel()).reshape(4, -1)
+        a, b = np.array([[low, low, high - 1, high - 1], [low - 1, high] * 2]) % len(held)
+        spans, each = paths(held[a], held[b]), np.arange(len(asked))
         a, b, span = (values[spans.argmin(axis=0), each] for values in (a, b, spans))
-        ends = np.array([samples[asked], tree.taxon[a], tree.taxon[b]])
-        seen = distances(source, ends.ravel(), np.roll(ends, -1, axis=0).ravel())
-        to_a, between, to_b = seen.reshape(3, -1) / rates[index]
+        ends = np.array([tips, twin[a], twin[b]])
+        to_a, between, to_b = Paths(source)(ends, np.roll(ends, -1, axis=0)) / rates[index]
         along = (to_a + between - to_b) / 2
         own = to_a - along
         along *= np.divide(span, between, out=np.ones(len(span)), where=between > 0)
         alone = high - low == len(held)  # With no taxon outside, a clock must stand in.
         along[alone] = own[alone] = to_a[alone] / 2
         usable = ~alone | (tree.parent[nodes[asked]] == tree.num_nodes - 1)
-        rows = np.column_stack([along - depth[a] + depth[nodes[asked]], own.clip(0)])
-        for sample, row in zip(asked[usable], rows[usable], strict=True):
-            found[sample].append(row)
-    rise, own = np.array([np.median(rows, axis=0) if rows else [np.nan] * 2 for rows in found]).T
-    return rise, own
+        rows = np.column_stack([along - depth[held[a]] + depth[nodes[asked]], own.clip(0)])
+        measured.append(asked[usable])
+        found.append(rows[usable])
+    sample, (rise, own) = np.concatenate(measured), np.concatenate(found).T
+    return _medians(sample, rise, len(samples)), _medians(sample, own, len(samples))
+
+
+def _medians(group: Indices, values: Floats, size: int) -> Floats:
+    """For each group; `nan` if it has no value."""
+    counts = np.bincount(group, minlength=size)
+    ranked, starts = np.append(values[np.lexsort((values, group))], 0), np.cumsum(counts) - counts
+    middle = (ranked[starts + (counts - 1) // 2] + ranked[starts + counts // 2]) / 2
+    return np.where(counts > 0, middle, np.nan)
 
 
 def _inserted(tree: Tree, samples: Indices, nodes: Indices, rise: Floats, own: Floats) -> Tree:

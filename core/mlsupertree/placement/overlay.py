@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mlsupertree.arrays import Floats
+from mlsupertree.arrays import Floats, Indices, Mask
 from mlsupertree.placement._compass import Compass
 from mlsupertree.trees import surgery
 from mlsupertree.trees.families import node_hashes
@@ -19,6 +20,8 @@ from mlsupertree.trees.tree import NULL, ROOT, Forest, Tree
 
 # A branch counts for its tree's rate as at most so many typical ones, so no absurd one sets it.
 LONGEST = 4
+
+Part = TypeVar("Part")
 
 
 class Wandering(NamedTuple):
@@ -35,6 +38,7 @@ class Overlay:
     reference: Tree
     trees: Forest
     seed: int
+    threads: int = 1
 
     @cached_property
     def induced(self) -> surgery.Induced:
@@ -52,23 +56,39 @@ class Overlay:
             twin[ours] = node[subtrees.taxon[ours]]
         return twin
 
-    def compasses(
-        self, chosen: NDArray[np.bool_] | bool = True
-    ) -> Iterator[tuple[int, slice, Compass]]:
-        """Each chosen tree that shares three taxa, the nodes of its subtree, and its compass."""
+    @cached_property
+    def usable(self) -> Mask:
+        """Marks the trees that share three taxa with the reference."""
+        return self.induced.trees.num_tips > 2
+
+    @cached_property
+    def _seeds(self) -> NDArray[np.uint64]:
+        return node_hashes(self.trees)[self.trees.start[1:] - 1] ^ np.uint64(self.seed << 32)
+
+    def compasses(self, chosen: Indices) -> Iterator[tuple[int, slice, Compass]]:
+        """Each of some `usable` trees, the nodes of its subtree, and its compass."""
         trees, subtrees = self.trees, self.induced.trees
-        seeds = node_hashes(trees)[trees.start[1:] - 1] ^ np.uint64(self.seed << 32)
-        for index in np.flatnonzero((subtrees.num_tips > 2) & chosen).tolist():
+        for index in chosen.tolist():
             nodes, own = slice(*subtrees.start[index : index + 2]), trees.start[index : index + 2]
             twin = self.twin[nodes] - np.int32(own[0])
             source = trees.parent[slice(*own)]
-            yield index, nodes, Compass(source, subtrees.parent[nodes], twin, seeds[index])
+            yield index, nodes, Compass(source, subtrees.parent[nodes], twin, self._seeds[index])
+
+    def in_parallel(self, work: Callable[[Part], None], parts: Iterable[Part]) -> None:
+        """For work with compasses, each part of which writes to a place of its own."""
+        _ = self.twin, self._seeds  # before the threads ask for them
+        with ThreadPoolExecutor(self.threads) as pool:
+            list(pool.map(work, parts))
 
     def wandering(self) -> Wandering:
         length = np.nan_to_num(self.induced.trees.length)
         distance, votes = np.zeros(len(length)), np.zeros((len(length), 4))
-        for _, nodes, compass in self.compasses():
-            compass.wander(length[nodes], distance[nodes], votes[nodes])
+
+        def wander(chosen: Indices) -> None:
+            for _, nodes, compass in self.compasses(chosen):
+                compass.wander(length[nodes], distance[nodes], votes[nodes])
+
+        self.in_parallel(wander, np.array_split(np.flatnonzero(self.usable), 4 * self.threads))
         return Wandering(distance, votes)
 
     @cached_property

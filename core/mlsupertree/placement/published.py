@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from mlsupertree.arrays import Indices
 from mlsupertree.errors import InputError, counted, listed
 from mlsupertree.placement.grafting import grafted
-from mlsupertree.placement.odds import learned_prior, log_odds, says
+from mlsupertree.placement.odds import MOST_CELLS, Odds, learned_prior, says
 from mlsupertree.placement.overlay import Overlay
 from mlsupertree.reading.names import name_key
 from mlsupertree.table import Table
@@ -55,49 +56,45 @@ class Placed(NamedTuple):
     unplaced: list[str]
 
 
-def placed(published: Tree, profile: Profile, seed: int) -> Placed:
+def placed(published: Tree, profile: Profile, seed: int, threads: int) -> Placed:
     """`profile` is single-copy, and over the taxa of `published`, some of which that lacks."""
     tree, say = _resolved(published), says(profile)
-    overlay = Overlay(tree, profile.trees, seed)
+    overlay = Overlay(tree, profile.trees, seed, threads)
     samples = np.setdiff1d(np.arange(len(tree.taxa)), tree.tips)
     prior, rates = learned_prior(overlay, say), overlay.rates
     home, describe = tree.branch_columns["home"], _Branches(tree)
-    candidates = np.flatnonzero(_is_branch(tree))
+    is_branch = _is_branch(tree)
     tips, each = profile.trees.taxon != NULL, np.repeat(profile.shares, profile.trees.num_tips)
     studies = np.bincount(profile.trees.taxon[tips], each, len(tree.taxa))
 
     rows: list[tuple[Any, ...]] = []
     waiting, unplaced = {}, []
-    everywhere = np.ones(tree.num_nodes, bool)
-    for sample, logs in zip(
-        samples, log_odds(overlay, say, prior, samples, everywhere), strict=True
-    ):
+    for sample, nodes, logs in Odds(overlay, say, prior).likely(samples):
         if not logs.any():
             unplaced.append(tree.taxa[sample])
             continue
-        odds = np.bincount(home[candidates], np.exp(logs[candidates] - logs[candidates].max()))
+        nodes, logs = nodes[is_branch[nodes]], logs[is_branch[nodes]]
+        homes, which = np.unique(home[nodes], return_inverse=True)
+        odds = np.bincount(which, np.exp(logs - logs.max()))
         probability = np.round(odds / odds.sum(), 6)
         best = np.argsort(-probability, kind="stable")[:MOST_ROWS]
         best = best[: np.searchsorted(np.cumsum(probability[best]), ENOUGH) + 1]
         for rank, branch in enumerate(best, 1):
-            where = describe(branch)
+            where = describe(homes[branch])
             rows.append(
                 (tree.taxa[sample], rank, probability[branch], *where, round(studies[sample]))
             )
-        waiting[sample] = best[0]
+        waiting[sample] = homes[best[0]]
 
     # One sample joins each branch at a time, so that those that share one find their relatives.
     while waiting:
-        tree = overlay.reference
-        queue = np.array(sorted(waiting, key=lambda sample: -studies[sample]))
-        is_branch, nodes = _is_branch(tree), dict[int, int]()
-        odds_within = log_odds(overlay, say, prior, queue, tree.branch_columns["new"])
-        for sample, logs in zip(queue, odds_within, strict=True):
-            parts = np.flatnonzero(is_branch & (tree.branch_columns["home"] == waiting[sample]))
-            nodes.setdefault(parts[logs[parts].argmax()], sample)
-        tree = grafted(overlay, rates, np.array([*nodes.values()]), np.array([*nodes]))
+        queue = np.array(sorted(waiting))
+        nodes = _best_parts(Odds(overlay, say, prior), queue, np.array([*map(waiting.get, queue)]))
+        order = np.argsort(-studies[queue], kind="stable")
+        chosen = order[np.unique(nodes[order], return_index=True)[1]]
+        tree = grafted(overlay, rates, queue[chosen], nodes[chosen])
         overlay = replace(overlay, reference=tree)
-        for sample in nodes.values():
+        for sample in queue[chosen].tolist():
             del waiting[sample]
     tree = overlay.reference
     tree = surgery.collapse(
@@ -105,6 +102,23 @@ def placed(published: Tree, profile: Profile, seed: int) -> Placed:
     )
     table = Table({name: [row[i] for row in rows] for i, name in enumerate(COLUMNS)})
     return Placed(surgery.drop_root(tree) if profile.rooted else tree, table, unplaced)
+
+
+def _best_parts(odds: Odds, samples: Indices, homes: Indices) -> Indices:
+    """For ascending samples, the likeliest of the parts into which others have cut their homes."""
+    tree = odds.overlay.reference
+    home = tree.branch_columns["home"]
+    by_home = np.argsort(home, kind="stable")
+    begin, end = np.searchsorted(home[by_home], [homes, homes + 1])
+    if (total := (counts := end - begin).sum()) > MOST_CELLS and len(samples) > 1:
+        halves = zip(np.array_split(samples, 2), np.array_split(homes, 2), strict=True)
+        return np.concatenate([_best_parts(odds, *half) for half in halves])
+    starts = np.cumsum(counts) - counts
+    nodes = by_home[np.repeat(begin - starts, counts) + np.arange(total)]
+    logs = odds.among(np.repeat(samples * odds.size, counts) + nodes, tree.branch_columns["new"])
+    logs[~_is_branch(tree)[nodes]] = -np.inf
+    best = np.flatnonzero(logs == np.repeat(np.maximum.reduceat(logs, starts), counts))
+    return nodes[best[np.searchsorted(best, starts)]]
 
 
 def _resolved(published: Tree) -> Tree:

@@ -80,6 +80,8 @@ class Scanner:
     found = cython.declare(cython.int, visibility="readonly")  # in the latest tree
     closed = cython.declare(cython.longlong, visibility="readonly")  # just past its last ")"
     most_labels = cython.declare(cython.int, visibility="public")  # 0 for any number
+    # If it is given a list: each interior node whose label holds a name, and that name.
+    clade_names = cython.declare(object, visibility="public")
     keys: list[bytes]
     part: cython.int
     text: bytes
@@ -421,13 +423,20 @@ class Scanner:
     @cython.exceptval(-1, check=False)
     def caption(self, start: cython.longlong, stop: cython.longlong) -> cython.int:
         """Reads an interior node's label, such as `95`, `'95:Aves'` or `'[pp1=0.9]'`."""
-        if self.at(start) == ord("'") or self.at(start) == ord('"'):
+        quote = self.at(start)
+        if quoted := quote == ord("'") or quote == ord('"'):
             start, stop = start + 1, stop - 1
             if self.at(start) == ord("["):
                 return self.annotations(start + 1, stop - 1)
         kind = IN_DOTTED if self.at(start) == ord(".") else IN_LABEL
-        if not self.offer(start, stop, LABEL_RANK, kind):
+        numeric = self.offer(start, stop, LABEL_RANK, kind)
+        if not numeric:
             self.captions.add(self.text[start:stop])
+        if self.clade_names is not None:
+            name = self.text[start:stop].partition(b":")[2] if numeric else self.text[start:stop]
+            mark = bytes([quote])
+            if name := (name.replace(2 * mark, mark) if quoted else name).strip():
+                self.clade_names.append((self.size - 1, name.decode(errors="replace")))
         return 0
 
     @cython.cfunc

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,7 @@ from mlsupertree.reading.polytomies import with_polytomies
 from mlsupertree.reading.taxa import assign_taxa, check_labels
 from mlsupertree.trees import surgery
 from mlsupertree.trees.profile import InputFile, Profile
+from mlsupertree.trees.spans import first_nodes
 from mlsupertree.trees.tree import NULL, Forest, Tree
 
 # The row that stands for the root in an exported matrix.
@@ -35,23 +36,46 @@ class GivenTree(NamedTuple):
     sources: tuple[InputFile, ...]
 
 
+class NamedClade(NamedTuple):
+    """The smallest clade that holds two tips."""
+
+    name: str
+    first: str
+    last: str
+
+
 def trees_as_written(
-    trees: TreeInput,
-    notes: Notes,
-    support_field: str | None = None,
-    *,
-    role: str = "trees",
-    sources: list[InputFile] | None = None,
+    trees: TreeInput, notes: Notes, support_field: str | None = None
 ) -> tuple[Forest, tuple[str, ...]]:
     """Trees with their own roots, over their sorted taxa, with support from 0 to 1; and names."""
-    batch = gather(trees, notes, role, support_field)
-    if sources is not None:
-        sources += batch.sources
+    batch = gather(trees, notes, "trees", support_field)
+    return _as_written(batch), tree_names(batch.entries)
+
+
+def published_tree(
+    tree: TreeInput, notes: Notes, sources: list[InputFile]
+) -> tuple[Tree, list[NamedClade]]:
+    """The one tree of `--tree` as it was written, and its named clades from the lowest up."""
+    batch = gather(tree, notes, "tree", clade_names=True)
+    sources += batch.sources
+    if len(batch.entries) > 1:
+        raise InputError("several-trees", f"--tree takes one tree, not {len(batch.entries):,}.")
+    written = batch.forest()
+    first = written.taxon[first_nodes(written.parent)]
+    last = written.taxon[np.maximum.accumulate(np.arange(len(first)) * (written.taxon != NULL))]
+    clades = [
+        NamedClade(name, batch.labels[first[node]], batch.labels[last[node]])
+        for node, name in cast(list[tuple[int, str]], batch.scanner.clade_names)
+    ]
+    return _as_written(batch)[0], clades
+
+
+def _as_written(batch: Batch) -> Forest:
     check_labels(batch)
     forest = batch.forest()
     support.rescale(forest, tree_names(batch.entries), None, batch.notes)
     taxa, new_taxon = assign_taxa(batch, Naming())
-    return surgery.relabel(forest, new_taxon, taxa, keep_root=True), tree_names(batch.entries)
+    return surgery.relabel(forest, new_taxon, taxa, keep_root=True)
 
 
 def parse_newick(text: str, *, keep_root: bool = False) -> Forest:

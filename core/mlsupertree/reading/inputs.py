@@ -176,9 +176,11 @@ def gather(
     role: str,
     support_field: str | None = None,
     renamed: bool = False,
+    clade_names: bool = False,
 ) -> Batch:
     """Reads all the trees, or refuses with the faults of all the inputs."""
     gatherer = _Gatherer(Batch(notes, support_field, renamed), role)
+    gatherer.batch.scanner.clade_names = [] if clade_names else None
     gatherer.add(trees)
     gatherer.finish()
     return gatherer.batch

@@ -34,12 +34,23 @@ def clade_sizes(tree: Tree) -> NDArray[np.int64]:
     return subtree_sums(tree, tree.taxon != NULL).astype(np.int64)
 
 
+class Paths:
+    """The lengths of the paths between nodes of one tree."""
+
+    def __init__(self, tree: Tree) -> None:
+        self.depth, self._ancestry = root_sums(tree, tree.length), kernel.Ancestry(tree.parent)
+
+    def __call__(self, a: NDArray[np.integer], b: NDArray[np.integer]) -> NDArray[np.float64]:
+        """For two arrays of one shape; `nan` where either has `NULL`."""
+        ends = (np.maximum(end, 0).astype(np.int32).ravel() for end in (a, b))
+        fork = np.reshape(self._ancestry.common_ancestors(*ends), a.shape)
+        distance = np.maximum(self.depth[a] + self.depth[b] - 2 * self.depth[fork], 0)
+        return np.where(np.minimum(a, b) == NULL, np.nan, distance)
+
+
 def distances(
     tree: Tree, first: NDArray[np.integer], second: NDArray[np.integer]
 ) -> NDArray[np.float64]:
     """Between pairs of taxa; `nan` where the tree lacks one."""
     node = tree.tip_nodes
-    a, b, depth = node[first], node[second], root_sums(tree, tree.length)
-    fork = kernel.Ancestry(tree.parent).common_ancestors(np.maximum(a, 0), np.maximum(b, 0))
-    distance = np.maximum(depth[a] + depth[b] - 2 * depth[fork], 0)
-    return np.where(np.minimum(a, b) == NULL, np.nan, distance)
+    return Paths(tree)(node[first], node[second])
