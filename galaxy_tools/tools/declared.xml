@@ -1116,6 +1116,7 @@ $rooted
 $reading.multi_copy
 $reading.largest_group
 --seed $seed
+--threads "\${GALAXY_SLOTS:-1}"
 --skip-missing
 --output output.nhx
 #if 'placements' in $wanted

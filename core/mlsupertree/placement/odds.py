@@ -186,7 +186,7 @@ class Odds:
                 tip_of[taxon] = NULL
 
         parts = min(overlay.threads, 1 + len(forks) // ROWS_PER_THREAD)
-        overlay.in_parallel(survey, pairwise(len(forks) * np.arange(parts + 1) // parts))
+        overlay.in_parallel(survey, pairwise(len(forks) * i // parts for i in range(parts + 1)))
         return votes
 
     def _summed(self, places: Indices, gain: Floats) -> Floats:
