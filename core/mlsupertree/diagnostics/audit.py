@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from mlsupertree.diagnostics.coverage import coverage
 from mlsupertree.diagnostics.occupancy import Incidence, OverlapGraph
 from mlsupertree.errors import InputError
-from mlsupertree.reading import lookalikes
+from mlsupertree.reading import lookalikes, repeats
 from mlsupertree.table import Column, Table
 from mlsupertree.trees.overlap import overlap_groups, unplaceable
 from mlsupertree.trees.profile import Profile, single_copy
@@ -36,7 +36,7 @@ class Audit:
         self.written = self.incidence.num_tips >= 3
         self.coverage = coverage(self.incidence, profile.rooted, seed)
         self.similar_names = lookalikes.similar_names(profile)
-        self.same_topology, self.same_tree = lookalikes.duplicate_trees(profile.trees)
+        self.same_topology, self.same_tree = repeats.duplicate_trees(profile.trees)
         self._voters = single_copy(profile)
         self.group = _by_size(overlap_groups(self._voters))
         self.unplaceable = unplaceable(self._voters)[profile.rooted :]

@@ -2,7 +2,8 @@
 
 from mlsupertree.reading.given import GivenTree, GivenTrees, parse_newick, read_tree, read_trees
 from mlsupertree.reading.inputs import Newick, TreeInput
-from mlsupertree.reading.profiles import ReadOptions, read_profile
+from mlsupertree.reading.options import ReadOptions
+from mlsupertree.reading.profiles import read_profile
 
 __all__ = [
     "GivenTree",

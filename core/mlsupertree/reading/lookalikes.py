@@ -1,4 +1,4 @@
-"""Names that may be misspelt or no taxon at all, and trees that were given twice."""
+"""Names that may be misspelt, or no taxon at all."""
 
 from __future__ import annotations
 
@@ -6,24 +6,22 @@ import hashlib
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain, combinations, pairwise
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain, combinations
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mlsupertree.errors import counted, listed
+from mlsupertree.errors import listed
 from mlsupertree.notes import Notes
 from mlsupertree.reading.marks import ROOT_TIP, is_marked
 from mlsupertree.table import Table
 from mlsupertree.trees.profile import Profile
-from mlsupertree.trees.tree import Forest
 
 SHORTEST_WITH_A_TYPO = 7  # Shorter names, such as four-letter codes, often differ by a letter.
 LONGEST_WITH_A_TYPO = 80
 LARGEST_FAMILY = 20  # More names than this that look alike are a naming scheme.
 _LATIN_ENDING = re.compile(r"(?<=[a-z]{3})(?:us|um|a|is|e|ii|i|ae)$")
-_COPY = re.compile(r"^(.+?)(?:%[0-9]+)?$")
 _PLACEHOLDER = re.compile(rf"(?i){ROOT_TIP}|_*(dummy|na|nan|none|null)_*")
 _WORD = re.compile(r"[^\W\d_]+|\d+")
 _SEPARATOR = re.compile(r" (?:(?!\d)|(?<!\d ))")
@@ -34,17 +32,8 @@ _NUMBER = re.compile(r"[0-9.]+(e-[0-9]+)?")
 _Keyed = tuple[NDArray[np.int64], NDArray[np.int32]]  # hashes, and the taxon of each
 
 
-def copy_pattern(labels: Iterable[str], notes: Notes) -> re.Pattern[str] | None:
-    """A taxon pattern, if the Supertree Toolkit's `%1` and `%2` number the tips of some taxon."""
-    if marked := sorted(
-        {label for label in labels if "%" in label and _COPY.sub(r"\1", label) != label}
-    ):
-        notes.remark(f"Took the endings of these names as numbers of copies: {listed(marked)}.")
-    return _COPY if marked else None
-
-
 def warn(profile: Profile, notes: Notes) -> None:
-    """Warns of the names and trees that a user should look at before trusting a result."""
+    """Warns of the names that a user should look at before trusting a result."""
     taxa = profile.taxa[profile.rooted :]
     numbers = [*filter(_NUMBER.fullmatch, taxa)]
     if stray := [*filter(_PLACEHOLDER.fullmatch, taxa)] + numbers * (2 * len(numbers) <= len(taxa)):
@@ -59,31 +48,6 @@ def warn(profile: Profile, notes: Notes) -> None:
             f"These names look alike and are never in one tree: {listed(named)}. "
             "If a pair is one taxon, merge it with --rename."
         )
-    if copies := [f"{profile.names[a]} = {profile.names[b]}" for a, b in _repeats(profile)]:
-        notes.warn(
-            f"{counted(len(copies), 'tree repeats', 'trees repeat')} an earlier one down to its "
-            f"branch lengths, and would vote again: {listed(copies)}."
-        )
-
-
-def _repeats(profile: Profile) -> list[tuple[int, int]]:
-    """Two genes may well give one topology. They do not give the same branch lengths too."""
-    trees, studies = profile.trees, profile.studies
-    # Three lengths tell most trees apart, so few are compared in full.
-    first, last = trees.start[:-1], np.maximum(trees.start[1:] - 2, trees.start[:-1])
-    probes = np.nan_to_num(trees.length[[first, (first + last) // 2, last]]).round(10)
-    keys = np.array([1, np.e, np.pi]) @ probes
-    order = np.argsort(keys)
-    order = order[((profile.weights > 0) & (keys > 0))[order]]
-    tied = np.flatnonzero(np.diff(keys[order]) < 1e-12)
-    if not len(tied):
-        return []
-    alike = np.union1d(order[tied], order[tied + 1])
-    some = trees.take(alike)
-    some.support[:] = 0  # Programs write a tree both with and without its support.
-    originals = alike[duplicate_trees(some)[1]]
-    apart = studies[alike] != studies[originals]
-    return [*zip(alike[apart].tolist(), originals[apart].tolist(), strict=True)]
 
 
 def similar_names(profile: Profile) -> Table:
@@ -195,17 +159,3 @@ def _one_edit_apart(a: str, b: str) -> bool:
     at = next((i for i, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), len(a))
     swapped = a[at : at + 2] == b[at : at + 2][::-1] and a[at + 2 :] == b[at + 2 :]
     return len(a) != len(b) or swapped or a[at + 1 :] == b[at + 1 :]
-
-
-def duplicate_trees(trees: Forest) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """Per canonical tree, the first with its topology, and the first that also has its numbers."""
-    shapes = np.column_stack([trees.parent, trees.taxon])
-    numbers = np.nan_to_num(np.column_stack([trees.length, trees.support]), nan=-1.0).round(10)
-    topologies: dict[bytes, int] = {}
-    copies: dict[tuple[int, bytes], int] = {}
-    same_topology, same_tree = [], []
-    for index, (begin, end) in enumerate(pairwise(trees.start.tolist())):
-        first = topologies.setdefault(shapes[begin:end].tobytes(), index)
-        same_topology.append(first)
-        same_tree.append(copies.setdefault((first, numbers[begin:end].tobytes()), index))
-    return np.array(same_topology, np.int64), np.array(same_tree, np.int64)

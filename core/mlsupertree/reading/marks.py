@@ -4,17 +4,28 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
 from mlsupertree.errors import InputError, listed
+from mlsupertree.notes import Notes
 from mlsupertree.reading.names import name_key
 from mlsupertree.trees.profile import Profile
 
 ROOT_TIP = r"_*(root|mrp_?outgroup|all_?zero|hypanc)_*"
 _REVERSED, _NUMBERED = re.compile(r"_R_(.+)"), re.compile(r"(.+)%[0-9]+")
+_COPY = re.compile(r"^(.+?)(?:%[0-9]+)?$")
+
+
+def copy_pattern(labels: Iterable[str], notes: Notes) -> re.Pattern[str] | None:
+    """A taxon pattern, if the Supertree Toolkit's `%1` and `%2` number the tips of some taxon."""
+    if marked := sorted(
+        {label for label in labels if "%" in label and _COPY.sub(r"\1", label) != label}
+    ):
+        notes.remark(f"Took the endings of these names as numbers of copies: {listed(marked)}.")
+    return _COPY if marked else None
 
 
 def is_marked(name: str) -> bool:

@@ -1,159 +1,35 @@
-"""Reads the input trees, and cleans them into a profile."""
+"""Reads the source trees, and cleans them into a profile."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import compress
-from typing import Annotated, Any, Literal, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mlsupertree.errors import MAX_LISTED, InputError, OptionError, counted, listed
 from mlsupertree.notes import Notes
-from mlsupertree.options import Option, complete, declared
-from mlsupertree.reading import lookalikes, marks, orthofinder, support
+from mlsupertree.options import complete, declared
+from mlsupertree.reading import lookalikes, marks, orthofinder, repeats, support
 from mlsupertree.reading.batch import Batch
 from mlsupertree.reading.chronograms import roots_are_known, with_ages
-from mlsupertree.reading.files import PathLike
+from mlsupertree.reading.connection import connected
 from mlsupertree.reading.inputs import TreeInput, gather, tree_names
 from mlsupertree.reading.names import compiled_pattern
+from mlsupertree.reading.options import ReadOptions
 from mlsupertree.reading.polytomies import with_polytomies
 from mlsupertree.reading.studies import share_votes
-from mlsupertree.reading.tables import TableInput, read_manifest
+from mlsupertree.reading.tables import read_manifest
 from mlsupertree.reading.taxa import assign_taxa, check_labels, read_naming
 from mlsupertree.reading.weights import read_weights
-from mlsupertree.trees import overlap, surgery
 from mlsupertree.trees import profile as profiles
+from mlsupertree.trees import surgery
 from mlsupertree.trees.copies import report_scattered
 from mlsupertree.trees.profile import InputFile, Profile
-from mlsupertree.trees.tree import NULL, Forest, Tree
+from mlsupertree.trees.tree import NULL, Forest
 
 # These options set a root, or bring a tree whose root may mean nothing.
 _OWN_ROOT = "outgroup", "midpoint", "auto_root", "tree", "start", "constraint"
 _LIKELY_SHARE = 0.05  # From here up to 1, a --min-support was hardly meant in percent.
-
-
-class ReadOptions(TypedDict, total=False):
-    """Reading the trees"""
-
-    rooted: Annotated[
-        bool,
-        Option(
-            False,
-            "Take each source tree as rooted where it is written, so that its root counts as data.",
-        ),
-    ]
-    weights: Annotated[
-        TableInput | None,
-        Option(
-            None,
-            "A weight for each source tree: one number on each line, or a table of the trees' "
-            "names and weights. By default each weighs 1.",
-            kind="file",
-        ),
-    ]
-    groups: Annotated[
-        TableInput | None,
-        Option(
-            None,
-            "A table of the trees' names and their groups. The studies of a group share data, so "
-            "they share one vote.",
-            kind="file",
-        ),
-    ]
-    largest_group: Annotated[
-        bool,
-        Option(
-            False,
-            "If the source trees fall into sets that do not overlap, keep the set with the most "
-            "taxa.",
-        ),
-    ]
-    one_vote_per: Annotated[
-        Literal["study", "file", "tree"],
-        Option(
-            "study",
-            "What has one vote. A study is one tree, or a whole MCMC sample of MrBayes, BEAST or "
-            "RevBayes. Use file for bootstrap replicates and other samples in plain Newick.",
-        ),
-    ]
-    burnin: Annotated[
-        float | None,
-        Option(
-            None,
-            "How much to drop from the start of each sample: a share (0.25) or a percentage (25). "
-            "By default, a quarter of each MCMC run that begins at its first generation.",
-            0,
-            99,
-            "SHARE",
-        ),
-    ]
-    map: Annotated[
-        TableInput | None,
-        Option(
-            None,
-            "A table of the species of each individual or gene, in the style of ASTER, ASTRAL or "
-            "PHYLDOG.",
-            kind="file",
-        ),
-    ]
-    rename: Annotated[
-        TableInput | None,
-        Option(
-            None,
-            "A table of old and new names. An empty new name drops the taxon, and several new "
-            "names turn its tip into a polytomy.",
-            kind="file",
-        ),
-    ]
-    taxon_pattern: Annotated[
-        str | None,
-        Option(
-            None,
-            "A regular expression whose first group picks the taxon out of a tip's name.",
-            metavar="REGEX",
-        ),
-    ]
-    multi_copy: Annotated[bool, Option(False, "Allow a taxon at several tips of one tree.")]
-    min_support: Annotated[
-        float,
-        Option(
-            0.0,
-            "Collapse the source trees' branches whose support is below this percentage. It also "
-            "serves for trees whose support runs from 0 to 1.",
-            0,
-            100,
-            "PERCENT",
-        ),
-    ]
-    support_field: Annotated[
-        str | None,
-        Option(
-            None,
-            "Which value is the support, if a branch has several: its position in a label such as "
-            "80/95, counted from 1, or the key of an annotation. By default it is the last value, "
-            "or one of the usual keys.",
-            metavar="FIELD",
-        ),
-    ]
-    support_scale: Annotated[
-        float | None,
-        Option(
-            None,
-            "The value that means full support in every tree. By default it is 1 or 100, as each "
-            "tree's values suggest.",
-            1,
-            metavar="NUMBER",
-        ),
-    ]
-    manifest: Annotated[
-        PathLike | None,
-        Option(
-            None,
-            "A list of further tree files. Each line has a path, or a name, a tab and a path.",
-            kind="file",
-        ),
-    ]
 
 
 def read_profile(
@@ -186,7 +62,7 @@ def read_profile(
     check_labels(batch)
     forest, names = batch.forest(), tree_names(batch.entries)
     if options["multi_copy"] and pattern is None and options["map"] is None:
-        pattern = lookalikes.copy_pattern(batch.labels, notes)
+        pattern = marks.copy_pattern(batch.labels, notes)
     orthogroups = False
     if pattern is None and options["map"] is None:
         # With --multi-copy, the table of --rename may itself give each gene its species.
@@ -222,7 +98,7 @@ def read_profile(
     repeated = surgery.repeated_tips(forest)
     multi_copy = bool(repeated.any())
     if multi_copy and not (options["multi_copy"] or pattern or options["map"] is not None):
-        raise _repeats_refusal(batch, forest, repeated)
+        raise _repeated_taxon_error(batch, forest, repeated)
     if options["min_support"]:
         forest = _without_weak_branches(forest, options["min_support"], notes)
     if multi_copy:
@@ -238,42 +114,14 @@ def read_profile(
             raise fault
         notes.warn(fault.message)
     lookalikes.warn(profile, notes)
+    repeats.warn(profile, notes)
     if single_copy:
         profile = profiles.single_copy(profile)
     return profile if lenient else connected(profile, options, notes)
 
 
-def connected(
-    profile: Profile, options: Mapping[str, Any], notes: Notes, taxonomy: Tree | None = None
-) -> Profile:
-    """Refuses trees that cannot give one supertree, and leaves out the taxa that nothing places."""
-    hint = " Try a lower --min-support." * bool(options["min_support"])
-    if options["largest_group"]:
-        profile = _largest_group(profile, notes, keep_taxa=bool(options.get("complete")))
-        taxonomy = taxonomy and surgery.with_taxa(taxonomy, profile.taxa)
-    overlap.require_overlap(profile, hint, taxonomy)
-    return _without_unplaceable(profile, notes, taxonomy, bool(options.get("complete")))
-
-
 def _is_unset(value: object) -> bool:
     return value is None or value is False or (isinstance(value, tuple) and not value)
-
-
-def _largest_group(profile: Profile, notes: Notes, keep_taxa: bool) -> Profile:
-    if not (outside := overlap.outside_largest_group(profile)).any():
-        return profile
-    trees, lost = profile.trees, np.zeros(len(profile.taxa) + 1, bool)
-    lost[trees.take(np.flatnonzero(outside)).taxon] = not keep_taxa
-    lost[trees.take(np.flatnonzero(~outside)).taxon] = lost[NULL] = False
-    taxa = f", with {counted(int(lost.sum()), 'taxon', 'taxa')}" * (not keep_taxa)
-    names = listed(compress(profile.names, outside))
-    notes.warn(f"--largest-group left out {counted(int(outside.sum()), 'tree')}{taxa}: {names}.")
-    return _on_taxa(profile.take(np.flatnonzero(~outside)), ~lost)
-
-
-def _on_taxa(profile: Profile, keep: NDArray[np.bool_]) -> Profile:
-    trees = surgery.with_taxa(profile.trees, compress(profile.taxa, keep))
-    return replace(profile, trees=surgery.order_copies(trees) if profile.multi_copy else trees)
 
 
 def clip_lengths(lengths: NDArray[np.float64], notes: Notes) -> None:
@@ -326,7 +174,7 @@ def _report_roots(batch: Batch, forest: Forest, names: Sequence[str], rooted: bo
         )
 
 
-def _repeats_refusal(batch: Batch, forest: Forest, repeated: NDArray[np.bool_]) -> InputError:
+def _repeated_taxon_error(batch: Batch, forest: Forest, repeated: NDArray[np.bool_]) -> InputError:
     trees = np.flatnonzero(forest.count(repeated))
     lines = [f"A taxon stands at more than one tip in {counted(len(trees), 'tree')}:"]
     for tree in trees[:MAX_LISTED]:
@@ -358,25 +206,3 @@ def _without_weak_branches(forest: Forest, percent: float, notes: Notes) -> Fore
         f"for support below {percent:g}%{kept}."
     )
     return surgery.collapse(forest, weak)
-
-
-def _without_unplaceable(
-    profile: Profile, notes: Notes, taxonomy: Tree | None, complete: bool
-) -> Profile:
-    voting = np.zeros(profile.num_trees, bool)
-    voting[profile.studies[overlap.informative(profile)]] = True
-    if silent := [*compress(profile.names, ~voting[profile.studies])]:
-        notes.remark(
-            f"No vote from {counted(len(silent), 'tree')} without a resolved split or a weight: "
-            f"{listed(silent)}."
-        )
-    lost = overlap.unplaceable(overlap.with_taxonomy(profile, taxonomy))
-    if complete and taxonomy is not None:  # One genus and its outgroup make no split.
-        lost[taxonomy.tips] = False
-    if not lost.any():
-        return profile
-    notes.warn(
-        f"Left out {counted(int(lost.sum()), 'taxon', 'taxa')} that no source tree can place: "
-        f"{listed(compress(profile.taxa, lost))}."
-    )
-    return _on_taxa(profile, ~lost)

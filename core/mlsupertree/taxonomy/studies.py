@@ -11,8 +11,8 @@ import numpy as np
 
 from mlsupertree.errors import listed
 from mlsupertree.notes import Notes
+from mlsupertree.reading.connection import connected
 from mlsupertree.reading.names import Naming, name_key
-from mlsupertree.reading.profiles import connected
 from mlsupertree.taxonomy.classification import Classification
 from mlsupertree.taxonomy.hierarchy import key
 from mlsupertree.taxonomy.matching import Matching
