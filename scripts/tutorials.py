@@ -43,9 +43,7 @@ def followed(text: str, folder: Path) -> str:
             return step["head"] + _rows(step, folder)
         lines = step["commands"].replace("\\\n", "").splitlines()
         printed = "".join(_run(shlex.split(line), folder) for line in lines)
-        wrapped = (
-            textwrap.fill(line, 100, subsequent_indent="  ") for line in printed.splitlines()
-        )
+        wrapped = (textwrap.fill(line, 86, subsequent_indent="  ") for line in printed.splitlines())
         shown = "\n".join(["\n```text", *wrapped, "```\n"])
         return step["block"] + (shown if step["printed"] else "")
 
