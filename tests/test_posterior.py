@@ -20,7 +20,6 @@ from mlsupertree.posterior.choice import likeliest_tie, most_probable
 from mlsupertree.posterior.probabilities import SplitProbabilities
 from mlsupertree.posterior.sampler import Chains, sample_posterior
 from mlsupertree.trees.tree import Forest
-from test_chain import random_tree
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "benchmarks"))
 import studies
@@ -58,7 +57,7 @@ def truths(result, true_text):
 
 def few_sources(seed, taxa="abcdefg", count=4):
     rng = random.Random(seed)
-    trees = [random_tree(rng, rng.sample(taxa, rng.randint(4, 6))) for _ in range(count)]
+    trees = [strategies.random_tree(rng, rng.sample(taxa, rng.randint(4, 6))) for _ in range(count)]
     return naive.to_profile(trees, taxa=taxa)
 
 
@@ -315,7 +314,7 @@ def test_odd_profiles_get_probabilities(seed, caplog):
         return f"({inner}){rng.choice([0, 50, 100, ''])}" + f":{length}" * (length is not None)
 
     chosen = [names, *(rng.sample(names, rng.randint(2, len(names))) for _ in range(seed % 5))]
-    trees = [text(random_tree(rng, each)) + ";" for each in chosen]
+    trees = [text(strategies.random_tree(rng, list(each))) + ";" for each in chosen]
     trees.append("((a,b),(c,d));")
     weights = [1, *(rng.choice([0, 1e-9, 1, 1]) for _ in trees[2:]), 1]
     options = {"rooted": seed % 2, "criterion": "bayes", "exact_likelihood": seed % 7 == 0}
