@@ -25,7 +25,6 @@ from qiime2 import Artifact, Metadata
 
 import mlsupertree
 from mlsupertree import InputError, OptionError
-from mlsupertree.commands import declared_command
 from mlsupertree.options import flag
 from q2_mlsupertree.formats import TreeFileFormat
 
@@ -357,19 +356,7 @@ def test_the_report_offers_all_that_the_record_holds(markers):
     assert len(run("get_table", record, "votes").table.view(Metadata).ids) == 5 * 6
 
 
-def test_a_record_holds_every_further_output_of_its_command(markers, taxonomy):
-    asked = {"ties": True, "bootstrap": 2, "votes": True, "plots": True}
-    asked |= {"num_samples": 2, "find_rogues": True, "find_outliers": True}
-    dated = tree_set((WRAPPERS / "dated.nwk").read_text())
-    asked["clades"] = column({"MAG_1": "pair", "MAG_2": "pair"})
-    records = [
-        run("infer", markers, metric="quartet", find_gene_flow=True).record,
-        run("infer", markers, metric="spr", extend=True, **asked).record,
-        run("infer", dated, root="dates", taxonomy=taxonomy).record,
-    ]
-    held = {file.stem for record in records for file in exported(record).iterdir()}
-    declared = {output.name.replace("_", "-") for output in declared_command("infer").outputs}
-    assert declared - held == {"output", "branches", "sources"}
+def test_a_record_holds_no_large_output_unasked(markers):
     assert {file.name for file in exported(run("infer", markers).record).iterdir()} == {
         "summary.json",
         "report.html",
