@@ -1,4 +1,4 @@
-"""Headless Chromium, for the reports."""
+"""Headless browsers, for the reports."""
 
 import os
 import shutil
@@ -6,8 +6,12 @@ import shutil
 from selenium import webdriver
 
 
-def start():
-    """A driver, or None where Chromium and its driver are not on PATH."""
+def start(name="chromium", downloads=None):
+    """A driver, or None where the browser and its driver are not on PATH."""
+    return {"chromium": _chromium, "firefox": _firefox}[name](downloads and str(downloads))
+
+
+def _chromium(downloads):
     program = shutil.which("chromium") or shutil.which("chromium-browser")
     driver = shutil.which("chromedriver")
     if not (program and driver):
@@ -21,4 +25,26 @@ def start():
     for flag in flags:
         options.add_argument(f"--{flag}")
     options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+    if downloads:
+        several = "profile.default_content_setting_values.automatic_downloads"
+        options.add_experimental_option(
+            "prefs", {"download.default_directory": downloads, several: 1}
+        )
     return webdriver.Chrome(options, webdriver.ChromeService(driver))
+
+
+def _firefox(downloads):
+    program = shutil.which("firefox-esr") or shutil.which("firefox")
+    driver = shutil.which("geckodriver")
+    if not (program and driver):
+        return None
+    options = webdriver.FirefoxOptions()
+    options.binary_location = program
+    for flag in "--headless", "--width=1300", "--height=1100":
+        options.add_argument(flag)
+    options.set_preference("network.dns.disabled", True)  # The pages are files.
+    if downloads:
+        options.set_preference("browser.download.folderList", 2)
+        options.set_preference("browser.download.dir", downloads)
+        options.set_preference("browser.download.alwaysOpenPanel", False)
+    return webdriver.Firefox(options, webdriver.FirefoxService(driver))

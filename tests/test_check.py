@@ -16,6 +16,7 @@ import strategies
 from mlsupertree import InputError, Newick, check, infer
 from mlsupertree.diagnostics import coverage
 from mlsupertree.diagnostics import occupancy as overlap
+from mlsupertree.diagnostics.audit import Audit
 from mlsupertree.diagnostics.occupancy import Incidence, OverlapGraph
 from mlsupertree.trees.tree import ROOT
 
@@ -58,6 +59,59 @@ def test_sampled_coverage_is_near_the_exact(monkeypatch, rooted, num_trees, miss
     assert measured(shuffled).share == sampled.share
 
 
+@given(st.integers(0, 10**6), st.booleans(), st.sampled_from([3, 70]))
+def test_resolved_coverage_is_the_share_that_some_tree_resolves(seed, rooted, num_trees):
+    profile = strategies.random_profile(
+        seed, 9, num_trees, rooted=rooted, missing=0.4, polytomies=0.6
+    )
+    sides = [
+        (set(side), naive.leaves(tree) - side)
+        for tree in profile.trees
+        for side in naive.clades(tree)
+    ]
+    subsets = [{*c, *[ROOT] * rooted} for c in combinations(profile.taxa[rooted:], 4 - rooted)]
+    resolved = [any(len(c & a) == len(c & b) == 2 for a, b in sides) for c in subsets]
+    found = Audit(profile, 1).resolved
+    assert found.share == pytest.approx(np.mean(resolved))
+    expected = [
+        np.mean(
+            [is_resolved for c, is_resolved in zip(subsets, resolved, strict=True) if taxon in c]
+        )
+        for taxon in profile.taxa[rooted:]
+    ]
+    assert found.per_taxon == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("rooted", [False, True])
+def test_sampled_resolution_is_near_the_exact(monkeypatch, rooted):
+    profile = strategies.random_profile(5, 44, 12, rooted=rooted, missing=0.5, polytomies=0.7)
+    exact = Audit(profile, 1).resolved
+    monkeypatch.setattr(coverage, "MOST_RESOLVED", 12_000)
+    sampled = Audit(profile, 1).resolved
+    assert exact.exact and not sampled.exact
+    assert abs(sampled.share - exact.share) < 4 * sampled.standard_error < 0.1 * exact.share
+
+
+def test_one_bush_of_all_taxa_does_not_hide_a_thin_taxon(tmp_path):
+    result = check(Newick("((a,b),c,d,e,rare); ((a,b),(c,(d,e))); (a,b,c,d);"))
+    assert (result.coverage.share, result.resolved.share) == (1, 8 / 15)
+    assert next(iter(result.summary["coverage"]["worst_resolved"].items())) == ("rare", 0.3)
+    result.write_report(tmp_path / "r.html")
+    page = (tmp_path / "r.html").read_text()
+    assert "rare (30%)" in page and "It is one polytomy." in page
+    assert "Red discs" not in page
+
+
+def test_a_sample_counts_as_one_study():
+    sample, other = Newick("((a,b),(c,x));" * 9 + "((a,c),(b,x));"), Newick("((a,b),(c,d));")
+    result = check({"sample": sample, "other": other}, one_vote_per="file")
+    assert list(result.taxa["trees"]) == [2, 2, 2, 1, 1]
+    assert (result.summary["occupancy"], result.summary["num_taxa_in_one_tree"]) == (0.8, 2)
+    assert set(result.sources["overlapping_trees"]) == set(result.sources["own_taxa"]) == {1}
+    assert len(result.overlap) == 1
+    assert "No two studies have the same taxa and topology." in result.notes.remarks
+
+
 @pytest.mark.parametrize("missing", [0.3, 0.93])
 def test_overlap_graph(monkeypatch, missing):
     profile = strategies.random_profile(3, 70, 30, missing=missing)
@@ -83,7 +137,12 @@ def test_tables_of_trees_that_a_search_would_refuse(run):
     result = run("check", "t.nwk", *tables, "--summary", "s", "--report", "r")
     assert result.exit_code == 0
     assert len(result.stdout.splitlines()) == 6
-    for words in "2 groups", "t_3 = t_2", "No tree can place 1 taxon", "5 taxa hang on one tree":
+    for words in (
+        "2 groups",
+        "t_3 = t_2",
+        "No tree can place 1 taxon",
+        "5 taxa are in only one tree",
+    ):
         assert words in result.stderr
 
     def column(path, name):

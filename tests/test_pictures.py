@@ -14,14 +14,13 @@ from PIL import Image, ImageColor
 import naive
 import strategies
 from mlsupertree import Newick, infer, score, species_tree
-from mlsupertree.citations import BIBTEX, papers
-from mlsupertree.methods.registry import METHODS
 from mlsupertree.report import paragraph as methods
 from mlsupertree.report.layout import Ladderized
 from mlsupertree.report.page import count_bins
 from mlsupertree.report.scene import COLOURS, Scene
 from mlsupertree.trees.newick import newick
 from mlsupertree.trees.tree import NULL
+from mlsupertree.writing.wording import probability
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "studies.nwk"
 # Of the inputs that decide ab|cde: 4 agree, 3 and 1 have a rival, and 2 are unresolved.
@@ -75,7 +74,7 @@ def test_the_pie_shows_the_votes(tmp_path):
     areas = np.array([(pixels == ImageColor.getrgb(c)).all(axis=2).sum() for c in COLOURS])
     assert areas / areas.sum() == pytest.approx([0.4, 0.3, 0.1, 0.2], abs=0.04)
     result.write_plot(tmp_path / "p.svg")
-    assert svg_texts(tmp_path / "p.svg").count("4") == 2
+    assert "4:4" in svg_texts(tmp_path / "p.svg")
 
 
 @pytest.mark.parametrize(
@@ -130,53 +129,25 @@ def test_a_star_and_three_rooted_taxa_are_drawn(tmp_path):
 def test_a_species_tree_shows_its_posteriors(tmp_path):
     result = species_tree(VOTES)
     result.write_plot(tmp_path / "p.svg")
-    assert f"{result.branches['support'][0]:.2f}" in svg_texts(tmp_path / "p.svg")
+    assert probability(result.branches["support"][0]) in svg_texts(tmp_path / "p.svg")
     text = methods.tree_methods(result, result.summary).text
     assert "local posterior probability (Sayyari & Mirarab 2016)" in text
 
 
-@pytest.mark.parametrize("method", METHODS)
-def test_every_criterion_is_described_and_cited(method):
-    choice = {"criterion": method.criterion, "metric": method.metric}
-    result = infer(Newick("((a,b),(c,d)); ((a,b),(c,e));"), **choice)
-    paragraph = methods.tree_methods(result, result.summary)
-    assert len(paragraph.papers) > 1
-    assert all(paper.in_text in paragraph.text for paper in paragraph.papers)
+@pytest.mark.parametrize("action", [infer, species_tree])
+@pytest.mark.parametrize("support", ["auto", "probability", "none"])
+def test_the_bootstrap_reaches_the_plot(tmp_path, action, support):
+    result = action(VOTES, bootstrap=7, support=support)
+    result.write_plot(tmp_path / "p.svg")
+    texts, value = svg_texts(tmp_path / "p.svg"), probability(result.branches["bootstrap"][0])
+    assert any(text.endswith(value) for text in texts)
+    assert any("bootstrap support" in text for text in texts)
 
 
-@pytest.mark.parametrize(
-    ("counts", "options", "words"),
-    [
-        ((10, 11), {"beta": 0.5}, "-59.645 (the log-likelihood, at the given beta of 0.5)"),
-        ((2, 0), {}, "0.000 (the log-likelihood, at an infinite beta"),
-        ((2, 1), {"bootstrap": 3}, "resampled in 3 bootstrap replicates"),
-        ((2, 1), {"bootstrap": 3, "time_limit": 0}, "weighted share of agreement"),
-    ],
-)
-def test_the_exact_likelihood_and_the_bootstrap_are_described(counts, options, words):
-    trees = counts[0] * "((a,b),c,(d,(e,f)));" + counts[1] * "((a,b),(c,d),(e,f));"
-    result = infer(Newick(trees), exact_likelihood=True, **options)
-    text = methods.tree_methods(result, result.summary).text
-    assert "including the normalising constant" in text and words in text
-
-
-def test_a_bound_is_not_reported_as_the_score(tmp_path):
-    rng, taxa = random.Random(1), strategies.names(30)
-    source, tree = (Newick(naive.text(strategies.random_tree(rng, taxa))) for _ in range(2))
-    result = score(source, tree, metric="spr", distance_effort=0)
-    result.write_report(tmp_path / "r.html")
-    text = (tmp_path / "r.html").read_text()
-    assert f"The score is at most {result.score:g}" in text
-    assert f"between {result.summary['score_lower']:g} and {result.score:g}" in text
-
-
-def test_every_entry_of_the_bibliography_is_read():
-    assert len(papers()) == BIBTEX.read_text().count("@")
-    assert papers()["minh2020"].in_text == "Minh et al. 2020"
-    assert papers()["steel2008"].reference == (
-        "Steel M, Rodrigo A (2008). Maximum likelihood supertrees. "
-        "Systematic Biology 57:243\N{EN DASH}250."
-    )
+def test_a_sample_counts_once_in_a_plot():
+    sample, other = Newick("((a,b),(c,d));" * 3 + "((a,c),(b,d));"), Newick("((a,b),(c,d));")
+    result = infer({"sample": sample, "other": other}, one_vote_per="file")
+    assert Scene.of(result).counts.tolist() == [[1.75, 0.25, 0, 0, 0]]
 
 
 @given(st.lists(st.integers(0, 40) | st.integers(0, 10**6), min_size=1))

@@ -48,7 +48,7 @@ def test_weak_branches_are_contracted_in_the_tree_and_kept_in_the_table(rooting,
     assert np.sum(result.tree.support >= 0.9) == np.sum(whole.tree.support >= 0.9)
     result.write_plot(tmp_path / "plot.svg")
     result.write_report(tmp_path / "report.html")
-    assert "below 0.9 was contracted" in (tmp_path / "report.html").read_text()
+    assert f"{(~kept).sum()} were collapsed for" in (tmp_path / "report.html").read_text()
 
 
 @pytest.mark.parametrize("rooting", [{}, {"outgroup": "b"}, {"midpoint": True}, {"rooted": True}])

@@ -345,9 +345,9 @@ def test_folding_gives_a_tip_to_each_part_of_a_group(tmp_path, dated):
     result.write_report(tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text()
     data = json.loads(re.search(r'id="data"[^>]*>(.*?)</script>', page, re.S)[1])
-    assert data["size"][0] == len(result.taxa)
-    assert [data["label"][node] for node in data["group"]] == [*filter(None, data["label"])]
-    assert "<td>Coridae</td>" in page
+    assert sum(data["groups"].values()) == len(result.taxa)
+    assert len(data["groups"]) == len([*filter(None, data["label"])])
+    assert ">Coridae</a></td>" in page
 
 
 def test_a_groups_name_stays_text_in_the_report(tmp_path):

@@ -119,7 +119,7 @@ def summary_page(summary: Mapping[str, Any]) -> str:
     counts = [(n, key[4:].replace("_", " ")) for key, n in summary.items() if key[:4] == "num_"]
     figures = [(f"{count:,}", meaning) for count, meaning in counts if isinstance(count, int)]
     title = summary["command"].replace("-", " ").capitalize()
-    return render("page.html", summary, title=title, figures=figures, italic=False)
+    return render("page.html", summary, title=title, figures=figures, sections=[])
 
 
 def _one(given: TreeInput) -> Tree:

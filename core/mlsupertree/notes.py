@@ -14,6 +14,7 @@ class Notes:
 
     warnings: list[str] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
+    steps: list[str] = field(default_factory=list)
 
     def warn(self, message: str) -> None:
         """Something was left out, merged or assumed, and the user should check it."""
@@ -24,6 +25,10 @@ class Notes:
         """A choice that the run made, or a fact about its result."""
         self.remarks.append(message)
         _log(logging.INFO, message)
+
+    def step(self, sentence: str) -> None:
+        """What was done to the data, for the methods paragraph. It holds no text of the user's."""
+        self.steps.append(sentence)
 
 
 def _log(level: int, message: str) -> None:

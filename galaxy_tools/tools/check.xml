@@ -117,7 +117,7 @@ writes the trees as a search would read them. Run it first on trees from several
 - **Summary.** If ``num_groups`` is more than 1, the trees fall into groups that nothing joins, and a
   search will refuse them. Coverage is the share of quartets of taxa that some tree holds. Where it is
   low, many supertrees may fit equally well.
-- **Taxa.** A taxon with an ``only_tree`` hangs on that one tree, and nothing tests its place.
+- **Taxa.** A taxon with an ``only_tree`` is in that one tree or study, and nothing tests its place.
 - **Source trees.** Each one's overlap with the rest, and any earlier tree that it repeats.
 - **Similar names.** Pairs that differ by case, a Latin ending, one letter or a suffix. Keep the rows
   that are true errors, and give them to any tool of the suite as the taxa to rename.

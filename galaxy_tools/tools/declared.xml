@@ -1125,6 +1125,9 @@ $reading.largest_group
 #if 'summary' in $wanted
     --summary summary.json
 #end if
+#if 'report' in $wanted
+    --report report.html
+#end if
     ]]></token>
     <xml name="place_inputs">
         <param argument="--tree" type="data" format="@TREE_FORMATS@" optional="false" label="Published tree" help="The tree to add the samples to."/>
@@ -1133,6 +1136,7 @@ $reading.largest_group
         <param argument="--seed" type="integer" min="0" max="4294967295" value="1" label="Seed" help="Seed of the quartets drawn. One seed gives one result."/>
         <param name="extras" type="select" multiple="true" display="checkboxes" optional="true" label="Further outputs">
             <option value="placements" selected="true">Table of placements (--placements)</option>
+            <option value="report">Report, a web page to download (--report)</option>
             <option value="summary" selected="true">Summary, in JSON (--summary)</option>
         </param>
     </xml>
@@ -1141,6 +1145,7 @@ $reading.largest_group
             <filter>'placements' in (extras or [])</filter>
         </data>
         <expand macro="summary_data"/>
+        <expand macro="report_data"/>
         <data name="output" format="nhx" from_work_dir="output.nhx" label="${tool.name} on ${on_string}: tree with the new samples"/>
     </xml>
     <token name="@MRP_MATRIX@"><![CDATA[

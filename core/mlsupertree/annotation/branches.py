@@ -53,25 +53,30 @@ def concordance_columns(
     }
 
 
-def identity_columns(tree: Tree) -> dict[str, Column]:
-    """A taxon from each of the subtrees AB|CD, and the clade: if unrooted, the smaller side."""
-    nodes, first, sizes = interior_branches(tree), first_nodes(tree.parent), clade_sizes(tree)
+def corner_taxa(tree: Tree) -> NDArray[np.int32]:
+    """Four rows, with a taxon from each of the subtrees AB|CD around each interior branch."""
+    nodes, first = interior_branches(tree), first_nodes(tree.parent)
     above = tree.parent[nodes]
     eldest = np.full(tree.num_nodes, tree.num_nodes)
     np.minimum.at(eldest, tree.parent[:-1], np.arange(tree.num_nodes - 1))
     # A subtree begins where its elder sibling ends. Under the top, tip 0 is C and not D.
     c = np.where(eldest[above] == nodes, nodes + 1, first[above])
     d = np.where(above < tree.num_nodes - 1, 0, np.where(first[nodes] == 1, nodes + 1, 1))
-    names = np.array([name or "(root)" for name in tree.taxa], dtype=object)
-    corners = {"a": first[nodes], "b": eldest[nodes] + 1, "c": c, "d": d}
+    return tree.taxon[np.array([first[nodes], eldest[nodes] + 1, c, d])]
 
+
+def identity_columns(tree: Tree) -> dict[str, Column]:
+    """A taxon from each of the subtrees AB|CD, and the clade: if unrooted, the smaller side."""
+    nodes, first, sizes = interior_branches(tree), first_nodes(tree.parent), clade_sizes(tree)
+    names = np.array([name or "(root)" for name in tree.taxa], dtype=object)
+    corners = zip("abcd", corner_taxa(tree), strict=True)
     tips = names[tree.tips].tolist()
     begin, size = np.cumsum(tree.taxon != NULL)[first[nodes]] - 1, sizes[nodes]
     if tree.taxa[0] != ROOT:
         flipped = 2 * size > len(tips)
         begin, size = begin + flipped * size, np.where(flipped, len(tips) - size, size)
     return {
-        **{f"taxon_{key}": names[tree.taxon[tip]].tolist() for key, tip in corners.items()},
+        **{f"taxon_{key}": names[taxa].tolist() for key, taxa in corners},
         "clade_size": size,
         "clade": listed_clades(tips, begin, size),
     }

@@ -67,6 +67,9 @@ def choose_support(annotation: Annotation) -> NDArray[np.bool_]:
         k for k in (options["support"], "bootstrap", "probability", "agreement") if k in offered
     )
     values, name, annotation.methods["support"] = offered[kind]
+    for other in (labels for key, labels in annotation.labels.items() if key != kind):
+        second = other.sentence.replace("Branch support is", "A further measure of support is")
+        annotation.methods["support"] += f" {second}"
     annotation.branch_columns["agreement"] = annotation.agreement
     branches = counted(len(nodes), "branch", "branches")
     if options["support"] == "none":
@@ -81,9 +84,11 @@ def choose_support(annotation: Annotation) -> NDArray[np.bool_]:
     if options["collapse"]:
         annotation.fields["num_collapsed_branches"] = count = int(weak.sum())
         say(f"Contracted {count:,} of {branches}, for support below {options['collapse']:g}.")
-        annotation.methods["support"] += (
-            f" Any branch with support below {options['collapse']:g} was contracted."
-        )
+        if count:
+            annotation.methods["collapse"] = (
+                f"Of the tree's {branches}, {counted(count, 'was', 'were')} collapsed for having "
+                f"{name.partition(',')[0]} below {options['collapse']:g}."
+            )
     return weak
 
 

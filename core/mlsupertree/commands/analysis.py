@@ -90,6 +90,7 @@ class Analysis:
         self.posterior: Posterior | None = None
         self.kept: Kept | None = None
         self.run_scores: list[float] = []
+        self.methods: dict[str, str] = {}
 
     def _given(self, role: str, profile: Profile) -> Tree | None:
         if self.options[role] is None:
@@ -231,6 +232,8 @@ class Analysis:
         if mostly_grafted(self.run, self.objective.profile):
             return found
         tree = likeliest(keeping_groups(self.run, chains))
+        if tree.key != found.tree.key:
+            self.methods["choice"] = "The probabilities chose among the trees of that score."
         self.kept = kept = groups_to_keep(self.run, tree, self.posterior, self.objective.profile)
         if kept is None:
             return replace(found, tree=tree)
@@ -259,6 +262,7 @@ class Analysis:
         annotation.fields.update(starts=found.starts, starts_at_best=found.starts_at_best)
         if self.kept:
             annotation.kept_groups = self.kept.names
+        annotation.methods.update(self.methods)
         if self.run_scores:
             annotation.fields["run_scores"] = self.run_scores
         if found.cut_short:

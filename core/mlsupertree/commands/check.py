@@ -11,7 +11,7 @@ from mlsupertree.commands.declaration import Run, command
 from mlsupertree.commands.outliers import OUTLIERS, OutlierOptions, screened
 from mlsupertree.diagnostics.audit import Audit
 from mlsupertree.diagnostics.coverage import Coverage
-from mlsupertree.diagnostics.findings import findings, state_findings
+from mlsupertree.diagnostics.findings import state_findings
 from mlsupertree.errors import MAX_LISTED, counted
 from mlsupertree.notes import Notes
 from mlsupertree.options import LARGEST_SEED, Option
@@ -126,6 +126,11 @@ class Check(Result):
         return self.audit.coverage
 
     @property
+    def resolved(self) -> Coverage | None:
+        """As `coverage`, but a tree must resolve a quartet, and not only hold its taxa."""
+        return self.audit.resolved
+
+    @property
     def newick(self) -> str:
         """The cleaned trees, one on each line."""
         return "".join(self._lines())
@@ -144,6 +149,7 @@ class Check(Result):
         return {
             "num_taxa": audit.incidence.num_taxa,
             "num_trees": audit.profile.num_trees,
+            "num_studies": len(audit.studies),
             "rooted": audit.profile.rooted,
             "occupancy": audit.incidence.fill,
             "num_groups": audit.group.max(),
@@ -151,6 +157,7 @@ class Check(Result):
             "num_taxa_in_one_tree": (audit.only_tree != NULL).sum(),
             "unplaceable_taxa": audit.taxon_names[audit.unplaceable],
             "coverage": found
+            and (resolved := audit.resolved)
             and {
                 "unit": found.unit,
                 "share": found.share,
@@ -159,7 +166,14 @@ class Check(Result):
                 "standard_error": found.standard_error,
                 "worst_covered": {
                     audit.taxon_names[taxon]: found.per_taxon[taxon]
-                    for taxon in audit.worst_covered[:MAX_LISTED]
+                    for taxon in audit.worst(found)[:MAX_LISTED]
+                },
+                "resolved_share": resolved.share,
+                "resolved_samples": resolved.samples,
+                "resolved_standard_error": resolved.standard_error,
+                "worst_resolved": {
+                    audit.taxon_names[taxon]: resolved.per_taxon[taxon]
+                    for taxon in audit.worst(resolved)[:MAX_LISTED]
                 },
             },
             "num_similar_names": len(audit.similar_names),
@@ -180,7 +194,7 @@ class Check(Result):
         """Writes the findings as one HTML page that needs no network."""
         from mlsupertree.report.check_report import check_report
 
-        write_text(path, check_report(self.audit, self.summary, findings(self.audit)))
+        write_text(path, check_report(self))
 
 
 @command(

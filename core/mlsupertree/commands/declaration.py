@@ -47,9 +47,10 @@ class Run:
     merged: set[str] = field(default_factory=set)  # the tips that --rank made
     clades: Mapping[str, set[str]] | None = None  # the taxa of each of --clades
     outliers: Outliers | None = None  # if it has looked for them
+    defaults: Mapping[str, Any] | None = None  # of its options
 
     def record(self) -> Record:
-        return Record.of(self.command, self.options, self.files, self.notes)
+        return Record.of(self.command, self.options, self.files, self.notes, self.defaults)
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,7 +103,9 @@ def command(
             given = signature.bind(*values, **given).arguments
             inputs = [given.pop(argument)] if argument else []
             monitor, executor = given.pop("monitor", None), given.pop("executor", None)
-            return body(Run(name, checked(options, given), monitor or Monitor(), executor), *inputs)
+            run = Run(name, checked(options, given), monitor or Monitor(), executor)
+            run.defaults = checked(options, {})
+            return body(run, *inputs)
 
         def parameter(key: str) -> inspect.Parameter:
             kind, shown = inspect.Parameter, _type_name(key, types[key], options.get(key))

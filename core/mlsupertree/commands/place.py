@@ -12,6 +12,7 @@ from mlsupertree.reading.given import published_tree
 from mlsupertree.result import SUMMARY, Output, Result
 from mlsupertree.table import Table
 from mlsupertree.trees.tree import Tree
+from mlsupertree.writing.files import Destination, write_text
 
 SURE = 0.95
 
@@ -45,11 +46,18 @@ class Placement(Result):
             "Write each new sample's likeliest branches, with their probabilities.",
         ),
         SUMMARY,
+        Output(
+            "report",
+            "report",
+            "report",
+            "Write the tree, the samples' places and a methods paragraph as one HTML page.",
+        ),
     )
 
     tree: Tree
     placements: Table
     unplaced: list[str]
+    num_trees: int
 
     @property
     def newick(self) -> str:
@@ -64,6 +72,7 @@ class Placement(Result):
     def _results(self) -> Mapping[str, object]:
         return {
             "num_taxa": len(self.tree.tips),
+            "num_trees": self.num_trees,
             "num_samples": len(self.probabilities),
             "probabilities": self.probabilities,
             "unplaced_samples": self.unplaced,
@@ -72,6 +81,12 @@ class Placement(Result):
 
     def _headline(self) -> str:
         return f"{counted(len(self.probabilities), 'sample')} among {len(self.tree.tips):,} taxa"
+
+    def write_report(self, path: Destination) -> None:
+        """Writes the tree and the samples' places as one HTML page that needs no network."""
+        from mlsupertree.report.place_report import place_report
+
+        write_text(path, place_report(self))
 
 
 @command(
@@ -136,4 +151,4 @@ def place(run: Run, trees: TreeInput) -> Placement:
         notes.remark(
             f"The best branch has a probability below {SURE} for {len(doubtful):,}: {named}."
         )
-    return Placement(run.record(), tree, table, unplaced)
+    return Placement(run.record(), tree, table, unplaced, profile.num_trees)

@@ -108,15 +108,15 @@ def _add_consensus(annotation: Annotation, samples: Forest) -> None:
         "num_pruned_consensus_branches": after,
     }
     text = f"The consensus of the posterior has {counted(before, 'branch', 'branches')}"
+    annotation.methods["rogues"] = (
+        "Taxa were taken as rogues if pruning them raised the summed support of the sample's "
+        f"majority-rule consensus (@aberer2013), which held for {len(names) or 'none'}."
+    )
     if not len(names):
         annotation.notes.remark(f"{text}, and no rogue taxon blurs it.")
         return
     taxa = counted(len(names), "rogue taxon", "rogue taxa")
     annotation.notes.remark(f"{text}, and {after:,} without {taxa}: {listed(names)}.")
-    annotation.methods["rogues"] = (
-        "Taxa were taken as rogues if pruning them raised the summed support of the sample's "
-        "majority-rule consensus (@aberer2013)."
-    )
 
 
 def _rounded(tree: Tree) -> Tree:

@@ -129,6 +129,8 @@ def _on_shared_taxa(profile: Profile, tree: Tree, notes: Notes) -> tuple[Profile
         f"The tree lacks {counted(len(absent), 'taxon', 'taxa')} of the inputs: {listed(absent)}. "
         "The inputs are pruned to match, so this score is not comparable with a complete tree's."
     )
+    lacking = counted(len(absent), "taxon", "taxa")
+    notes.step(f"The source trees were pruned of {lacking} that the given tree lacked.")
     taxa = [profile.taxa[taxon] for taxon in np.flatnonzero(held)]
     pruned = replace(profile, trees=surgery.with_taxa(profile.trees, taxa))
     return pruned, surgery.with_taxa(tree, taxa)

@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from mlsupertree.diagnostics.coverage import coverage
-from mlsupertree.diagnostics.occupancy import Incidence, OverlapGraph
+from mlsupertree.diagnostics.coverage import Coverage, coverage, resolved_coverage
+from mlsupertree.diagnostics.occupancy import Incidence, OverlapGraph, Studies
 from mlsupertree.errors import InputError
 from mlsupertree.reading import lookalikes, repeats
 from mlsupertree.table import Column, Table
@@ -20,8 +20,9 @@ from mlsupertree.trees.tree import NULL
 class Audit:
     """The tables `taxa`, `sources`, `overlap` and `similar_names`, and the `coverage`.
 
-    `coverage` is None for a profile too large to measure. `group` numbers the sets of trees that
-    overlap enough to be joined, from 1 for the largest; a tree that casts no vote has 0.
+    `incidence` and all that follows from it go by study, so that a sample counts once. `coverage`
+    and `resolved` are None for a profile too large to measure. `group` numbers the sets of trees
+    that overlap enough to be joined, from 1 for the largest; a tree that casts no vote has 0.
     `written` marks the trees that belong among the cleaned trees.
     """
 
@@ -31,15 +32,32 @@ class Audit:
         self.profile = profile
         self.names = np.array(profile.names, object)
         self.taxon_names = np.array(profile.taxa[profile.rooted :], object)
-        self.incidence = Incidence.of(profile)
+        self.studies, by_tree = Studies.of(profile), Incidence.of(profile)
+        self.incidence, self.num_tips = by_tree.by_study(self.studies), by_tree.num_tips
         # Other programs refuse smaller trees, and would let a tree of weight zero vote.
-        self.written = self.incidence.num_tips >= 3
-        self.coverage = coverage(self.incidence, profile.rooted, seed)
+        self.written = self.num_tips >= 3
+        self.coverage = coverage(by_tree, profile.rooted, seed)
         self.similar_names = lookalikes.similar_names(profile)
         self.same_topology, self.same_tree = repeats.duplicate_trees(profile.trees)
         self._voters = single_copy(profile)
+        weighted = self._voters.trees
+        if not profile.weights.all():
+            weighted = weighted.take(np.flatnonzero(profile.weights))
+        self.resolved = self.coverage and resolved_coverage(self.coverage, by_tree, weighted, seed)
         self.group = _by_size(overlap_groups(self._voters))
         self.unplaceable = unplaceable(self._voters)[profile.rooted :]
+
+    @cached_property
+    def study_group(self) -> NDArray[np.int64]:
+        """The `group` of each study, which is 0 only if none of its trees votes."""
+        group = np.zeros(len(self.studies), np.int64)
+        np.maximum.at(group, self.studies.of_tree, self.group)
+        return group
+
+    @cached_property
+    def repeats(self) -> NDArray[np.bool_]:
+        """Marks the trees that have the taxa and topology of an earlier study's tree."""
+        return self.studies.of_tree[self.same_topology] != self.studies.of_tree
 
     @cached_property
     def graph(self) -> OverlapGraph:
@@ -47,19 +65,18 @@ class Audit:
 
     @cached_property
     def only_tree(self) -> NDArray[np.int64]:
-        """For each taxon that hangs on one tree, that tree; `NULL` for the others."""
+        """For each taxon that hangs on one study, its first tree; `NULL` for the others."""
         incidence = self.incidence
         tree = np.full(incidence.num_taxa, NULL)
-        tree[incidence.taxon] = incidence.tree
+        tree[incidence.taxon] = self.studies.first[incidence.tree]
         return np.where(incidence.occupancy == 1, tree, NULL)
 
-    @cached_property
-    def worst_covered(self) -> NDArray[np.intp]:
-        """The taxa that are not fully covered, the worst first."""
-        if self.coverage is None:
+    def worst(self, found: Coverage | None) -> NDArray[np.intp]:
+        """The taxa that are not fully covered, or resolved, the worst first."""
+        if found is None:
             return np.empty(0, np.intp)
-        shares = self.coverage.per_taxon
-        return np.argsort(shares, kind="stable")[: np.count_nonzero(shares < 1)]
+        shares = found.per_taxon
+        return np.lexsort((self.incidence.occupancy, shares))[: np.count_nonzero(shares < 1)]
 
     @property
     def scales(self) -> list[str]:
@@ -75,10 +92,11 @@ class Audit:
             {
                 "taxon": self.taxon_names,
                 "trees": occupancy,
-                "occupancy": occupancy / np.count_nonzero(self.profile.weights),
+                "occupancy": occupancy / np.count_nonzero(self.incidence.num_tips),
                 "coverage": self.coverage.per_taxon if self.coverage else unknown,
                 "placeable": ~self.unplaceable,
                 "only_tree": self._named(self.only_tree, self.only_tree != NULL),
+                "resolved": self.resolved.per_taxon if self.resolved else unknown,
             }
         )
 
@@ -88,24 +106,25 @@ class Audit:
         trees, incidence, index = self._voters.trees, self.incidence, np.arange(len(self.names))
         splits = trees.count(trees.is_split)
         most_splits = trees.num_tips - 3
-        own = np.bincount(self.only_tree + 1, minlength=len(index) + 1)[1:]
+        study = self.studies.of_tree
+        own = np.bincount(self.only_tree + 1, minlength=len(index) + 1)[1:][self.studies.first]
         whole_graph: dict[str, Column] = {
-            "overlapping_trees": self.graph.neighbours(2 - self.profile.rooted),
-            "largest_overlap": self.graph.largest_overlap(),
+            "overlapping_trees": self.graph.neighbours(2 - self.profile.rooted)[study],
+            "largest_overlap": self.graph.largest_overlap()[study],
         }
         if not self.graph.complete:
             whole_graph = {name: np.full(len(index), np.nan) for name in whole_graph}
         return Table(
             {
                 "tree": self.names,
-                "taxa": incidence.num_tips,
-                "occupancy": incidence.num_tips / incidence.num_taxa,
+                "taxa": self.num_tips,
+                "occupancy": self.num_tips / incidence.num_taxa,
                 "splits": splits,
                 "resolution": splits / np.where(most_splits > 0, most_splits, np.nan),
                 "weight": self.profile.weights,
                 "support_scale": self.scales,
-                "shared_taxa": incidence.num_tips - own,
-                "own_taxa": own,
+                "shared_taxa": (incidence.num_tips - own)[study],
+                "own_taxa": own[study],
                 **whole_graph,
                 "group": np.where(self.group > 0, self.group, np.nan),
                 "line": np.where(self.written, np.cumsum(self.written), np.nan),
@@ -116,12 +135,12 @@ class Audit:
 
     @property
     def overlap(self) -> Table:
-        """The overlap graph: a row for each pair of trees that share a taxon."""
-        graph, sizes = self.graph, self.incidence.num_tips
+        """The overlap graph: a row for each pair of studies that share a taxon."""
+        graph, sizes, names = self.graph, self.incidence.num_tips, self.names[self.studies.first]
         return Table(
             {
-                "tree_a": self.names[graph.first],
-                "tree_b": self.names[graph.second],
+                "tree_a": names[graph.first],
+                "tree_b": names[graph.second],
                 "shared_taxa": graph.shared,
                 "taxa_a": sizes[graph.first],
                 "taxa_b": sizes[graph.second],

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,21 +18,23 @@ _WORST_NAMED = 5
 
 def findings(audit: Audit) -> dict[str, str]:
     """The facts that every check states, in words."""
-    incidence, sizes = audit.incidence, audit.incidence.num_tips[audit.profile.weights > 0]
+    incidence, sizes, studies = audit.incidence, audit.num_tips, audit.studies
+    source = "" if studies.are_trees else f" of {studies.counted(len(studies))}"
     scales = Counter(audit.scales)
     given = [f"{scale} in {counted(n, 'tree')}" for scale, n in sorted(scales.items())]
-    repeats = int((audit.same_topology < np.arange(len(audit.names))).sum())
+    repeats = int(audit.repeats.sum())
     return {
-        "occupancy": f"{counted(len(audit.names), 'tree')} on "
-        f"{counted(incidence.num_taxa, 'taxon', 'taxa')}. A tree has {_range(sizes)} taxa, and "
-        f"a taxon is in {_range(incidence.occupancy)} of the trees: "
+        "occupancy": f"{counted(len(audit.names), 'tree')}{source} on "
+        f"{counted(incidence.num_taxa, 'taxon', 'taxa')}. A tree has "
+        f"{_range(sizes[audit.profile.weights > 0])} taxa, and a taxon is in "
+        f"{_range(incidence.occupancy)} of the {studies.plural()}: "
         f"{percent(incidence.fill)} occupancy.",
-        "coverage": _coverage_in_words(audit),
+        "coverage": _coverage_in_words(audit) + _resolution_in_words(audit),
         "support": f"Support values: {', '.join(given)}.",
         "duplicates": f"{counted(repeats, 'tree has', 'trees have')} the same taxa and "
-        "topology as an earlier one."
+        f"topology as an earlier {'one' if studies.are_trees else 'study'}."
         if repeats
-        else "No two trees have the same taxa and topology.",
+        else f"No two {studies.plural()} have the same taxa and topology.",
     }
 
 
@@ -40,19 +43,29 @@ def _coverage_in_words(audit: Audit) -> str:
     if found is None:
         return "Coverage was not measured: there are too many taxa and trees."
     if found.exact and found.share == 1:
-        return f"Every {found.unit} of taxa is in some tree: the covering property holds."
+        return f"Every {found.unit} of taxa is in some tree."
     if found.share == 1:
-        return (
-            f"Each of {found.samples:,} sampled {found.unit}s of taxa is in some tree, so the "
-            "covering property holds or nearly holds."
-        )
+        return f"Each of {found.samples:,} sampled {found.unit}s of taxa is in some tree."
     text = f"{percent(found.share)} of the {found.unit}s of taxa are in some tree"
     if found.exact:
         total = math.comb(audit.incidence.num_taxa, 4 - audit.profile.rooted)
         count = f"{round(found.share * total):,} of {total:,}"
-        return f"{text} (exactly {count}), so the covering property does not hold."
+        return f"{text} (exactly {count})."
     error = f"standard error {percent(found.standard_error)}"
     return f"About {text} (estimated from {found.samples:,} of them; {error})."
+
+
+def _resolution_in_words(audit: Audit) -> str:
+    held, found = audit.coverage, audit.resolved
+    if held is None or found is None:
+        return ""
+    about = "" if found.exact else "about "
+    if found.share < held.share and percent(found.share) != percent(held.share):
+        return (
+            f" But the trees resolve only {about}{percent(found.share)} of all {found.unit}s, "
+            "because of their polytomies."
+        )
+    return f" The trees resolve {'' if found.exact or found is held else 'nearly '}all of these."
 
 
 def state_findings(audit: Audit, notes: Notes) -> None:
@@ -61,15 +74,18 @@ def state_findings(audit: Audit, notes: Notes) -> None:
     say(facts["occupancy"])
     _state_overlap(audit, notes)
     say(facts["coverage"])
-    if audit.coverage and len(worst := audit.worst_covered[:_WORST_NAMED]):
-        shares = audit.coverage.per_taxon
+    if audit.resolved and len(worst := audit.worst(audit.resolved)[:_WORST_NAMED]):
+        shares = audit.resolved.per_taxon
         named = (f"{audit.taxon_names[taxon]} ({percent(shares[taxon])})" for taxon in worst)
-        say(f"Worst covered: {listed(named)}.")
+        say(f"The taxa with the fewest {audit.resolved.unit}s resolved: {listed(named)}.")
     say(facts["duplicates"])
     say(facts["support"])
     if not audit.profile.rooted:
         say("The cleaned trees are unrooted; --rooted keeps the source trees' roots.")
-    if len(omitted := audit.names[~audit.written]):
+    kept = np.bincount(audit.studies.of_tree, audit.written) > 0
+    # A burn-in is no surprise, and has had its remark.
+    early = kept[audit.studies.of_tree] & (audit.profile.weights == 0)
+    if len(omitted := audit.names[~audit.written & ~early]):
         notes.warn(
             f"The cleaned trees leave out {counted(len(omitted), 'tree')} of weight zero or "
             f"with fewer than three taxa: {listed(omitted)}."
@@ -92,10 +108,10 @@ def _state_overlap(audit: Audit, notes: Notes) -> None:
         )
     elif num_groups == 1:
         notes.remark("The trees overlap enough to be joined into one.")
-    if len(silent := audit.names[audit.group == 0]):
+    if silent := [*compress(audit.studies.names, audit.study_group == 0)]:
         notes.warn(
-            f"{counted(len(silent), 'tree casts', 'trees cast')} no vote, for want of a split "
-            f"or of weight: {listed(silent)}."
+            f"{audit.studies.counted(len(silent))} {'have' if silent[1:] else 'has'} no vote, "
+            f"because a vote needs an interior branch and a weight above zero: {listed(silent)}."
         )
     if len(lost := audit.taxon_names[audit.unplaceable]):
         notes.warn(
@@ -103,9 +119,8 @@ def _state_overlap(audit: Audit, notes: Notes) -> None:
             f"leave out: {listed(lost)}."
         )
     if len(single := audit.taxon_names[audit.only_tree != NULL]):
-        notes.remark(
-            f"{counted(len(single), 'taxon hangs', 'taxa hang')} on one tree: {listed(single)}."
-        )
+        taxa = counted(len(single), "taxon is", "taxa are")
+        notes.remark(f"{taxa} in only {audit.studies.one}: {listed(single)}.")
 
 
 def _range(values: NDArray[np.int64]) -> str:

@@ -8,10 +8,48 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from mlsupertree.errors import counted
 from mlsupertree.trees.profile import Profile
 from mlsupertree.trees.spans import owners
 
 MOST_PAIRS = 4 * 10**6
+
+
+@dataclass(frozen=True, eq=False)
+class Studies:
+    """The independent sources, numbered in order. The trees of a sample or a group are one."""
+
+    of_tree: NDArray[np.intp]
+    first: NDArray[np.intp]  # each study's first tree, which lends it its name
+    names: list[str]  # as pages and messages give them
+
+    @classmethod
+    def of(cls, profile: Profile) -> Studies:
+        _, first, study = np.unique(profile.studies, return_index=True, return_inverse=True)
+        first, study = np.unique(first[study], return_inverse=True)
+        names = [
+            profile.names[tree] + f" and {size - 1:,} more" * (size > 1)
+            for tree, size in zip(first.tolist(), np.bincount(study).tolist(), strict=True)
+        ]
+        return cls(study, first, names)
+
+    def __len__(self) -> int:
+        return len(self.first)
+
+    @property
+    def are_trees(self) -> bool:
+        """Whether each tree is a study of its own."""
+        return len(self.first) == len(self.of_tree)
+
+    def counted(self, number: int) -> str:
+        return counted(number, "tree") if self.are_trees else counted(number, "study", "studies")
+
+    @property
+    def one(self) -> str:
+        return "one tree" if self.are_trees else "one study"
+
+    def plural(self, noun: str = "tree") -> str:
+        return f"{noun}s" if self.are_trees else "studies"
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,10 +70,21 @@ class Incidence:
         tree = owners(trees)
         taxon = trees.taxon - int(profile.rooted)
         held = (taxon >= 0) & (profile.weights[tree] > 0)
-        pairs = np.sort(tree[held] * num_taxa + taxon[held])
+        return cls._of_pairs(tree[held] * num_taxa + taxon[held], len(trees), num_taxa)
+
+    @classmethod
+    def _of_pairs(cls, pairs: NDArray[np.int64], num_trees: int, num_taxa: int) -> Incidence:
+        pairs.sort()
         pairs = pairs[np.diff(pairs, prepend=-1) > 0]
-        start = np.searchsorted(pairs, np.arange(len(trees) + 1) * num_taxa)
+        start = np.searchsorted(pairs, np.arange(num_trees + 1) * num_taxa)
         return cls(num_taxa, start.astype(np.int64), (pairs % num_taxa).astype(np.int32))
+
+    def by_study(self, studies: Studies) -> Incidence:
+        """With one "tree" for each study, which holds the taxa of all of its trees."""
+        if studies.are_trees:
+            return self
+        pairs = studies.of_tree[self.tree] * self.num_taxa + self.taxon
+        return self._of_pairs(pairs, len(studies), self.num_taxa)
 
     def take(self, trees: NDArray[np.intp]) -> Incidence:
         """The chosen trees, which must be in order."""

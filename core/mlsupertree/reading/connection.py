@@ -36,6 +36,8 @@ def _largest_group(profile: Profile, notes: Notes, keep_taxa: bool) -> Profile:
     taxa = f", with {counted(int(lost.sum()), 'taxon', 'taxa')}" * (not keep_taxa)
     names = listed(compress(profile.names, outside))
     notes.warn(f"--largest-group left out {counted(int(outside.sum()), 'tree')}{taxa}: {names}.")
+    left_out = counted(int(outside.sum()), "tree")
+    notes.step(f"Only the largest set of overlapping trees was kept, without {left_out}{taxa}.")
     return _on_taxa(profile.take(np.flatnonzero(~outside)), ~lost)
 
 
@@ -63,4 +65,6 @@ def _without_unplaceable(
         f"Left out {counted(int(lost.sum()), 'taxon', 'taxa')} that no source tree can place: "
         f"{listed(compress(profile.taxa, lost))}."
     )
+    left_out = counted(int(lost.sum()), "taxon", "taxa")
+    notes.step(f"The analysis left out {left_out} that no tree could place.")
     return _on_taxa(profile, ~lost)

@@ -54,6 +54,7 @@ def share_by_group(
     weights /= size[own]
     named = sorted(f"{group_of[s[0]]} ({counted(len(s), 'study', 'studies')})" for s in shared)
     batch.notes.remark(f"The studies of a group share one vote: {listed(named)}.")
+    batch.notes.step("The studies of each group shared one vote.")
     return leader[own]
 
 

@@ -128,6 +128,7 @@ def clip_lengths(lengths: NDArray[np.float64], notes: Notes) -> None:
     """Takes negative branch lengths as zero, in place."""
     if negative := np.count_nonzero(lengths < 0):
         notes.remark(f"Took {counted(int(negative), 'negative branch length')} as zero.")
+        notes.step("Negative branch lengths were taken as zero.")
         np.maximum(lengths, 0, out=lengths)
 
 
@@ -205,4 +206,7 @@ def _without_weak_branches(forest: Forest, percent: float, notes: Notes) -> Fore
         f"Collapsed {np.count_nonzero(weak):,} of {counted(labelled, 'branch', 'branches')} "
         f"for support below {percent:g}%{kept}."
     )
+    if count := int(np.count_nonzero(weak)):
+        branches = counted(count, "branch was", "branches were")
+        notes.step(f"In these trees, {branches} collapsed for support below {percent:g}%.")
     return surgery.collapse(forest, weak)

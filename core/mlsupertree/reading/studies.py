@@ -42,6 +42,7 @@ def share_votes(
             f"The burn-in of {counted(dropped, 'tree')} has no vote."
             + " That is the first quarter of each MCMC run; --burnin changes it." * (burnin is None)
         )
+        notes.step(f"A burn-in of {counted(dropped, 'tree')} had no vote.")
     elif burnin:
         notes.warn("--burnin dropped no tree. If a file is a sample, add --one-vote-per file.")
     unmarked = [*filter(_UNMARKED.search, dict.fromkeys(entry.file for entry in entries))]
@@ -62,6 +63,7 @@ def share_votes(
         for sample in samples
     )
     notes.remark(f"The trees of a sample share one vote: {listed(named)}.")
+    notes.step("The trees of each sample shared one vote.")
     return study
 
 

@@ -165,6 +165,8 @@ def without_false_resolution(trees: Forest, rooted: bool, notes: Notes) -> Fores
         f"Took as polytomies {counted(int(false.sum()), 'branch', 'branches')} of about zero "
         f"length and without a support value, in {counted(len(set(owner[false])), 'tree')}."
     )
+    branches = counted(int(false.sum()), "branch", "branches")
+    notes.step(f"Polytomies replaced {branches} of about zero length and without support.")
     short[:] = False
     short[nodes[false]] = True
     return surgery.collapse(trees, short)

@@ -131,7 +131,9 @@ def _report_renames(labels: list[str], naming: Naming, rows: Renames, notes: Not
     if changed:
         pairs = listed(f"{label} to {' + '.join(after[label])}" for label in changed)
         notes.remark(f"--rename changed {counted(len(changed), 'name')}: {pairs}.")
+        notes.step(f"A table changed {counted(len(changed), 'name')}.")
     if dropped := sorted(label for label in labels if not after[label]):
+        notes.step(f"The tips of {counted(len(dropped), 'name')} were pruned.")
         notes.remark(f"--rename dropped {counted(len(dropped), 'name')}: {listed(dropped)}.")
     elif not changed:
         notes.remark("--rename changed no name in the source trees.")

@@ -19,13 +19,15 @@ WIDTH, HEIGHT, BORDER = 560, 400, 34
 SWEEPS = 150
 
 
-def overlap_network(audit: Audit) -> dict[str, Any]:
+def overlap_network(audit: Audit) -> dict[str, Any] | None:
     """The nodes and edges of templates/check.html's figure."""
-    sizes = audit.incidence.num_tips
-    # Each group's largest tree comes first, so that no group is hidden.
+    sizes, group = audit.incidence.num_tips, audit.study_group
     order = np.argsort(-sizes, kind="stable")
+    if not len(order := order[group[order] > 0]):  # A tree without a vote joins nothing.
+        return None
+    # Each group's largest tree comes first, so that no group is hidden.
     leads = np.zeros(len(order), bool)
-    leads[np.unique(audit.group[order], return_index=True)[1]] = True
+    leads[np.unique(group[order], return_index=True)[1]] = True
     trees = np.sort(order[np.argsort(~leads, kind="stable")][:MOST_NODES])
     graph = OverlapGraph.of(audit.incidence.take(trees))
     shared = np.zeros((len(trees), len(trees)))
@@ -38,7 +40,7 @@ def overlap_network(audit: Audit) -> dict[str, Any]:
     likeness = shared / np.sqrt(np.outer(sizes[trees], sizes[trees]).clip(1))
     x, y = _positions(np.where(shared > 0, 1.3 - likeness, 0)).round(1).T.tolist()
 
-    names, fewest = audit.names[trees], 2 - audit.profile.rooted
+    names, fewest = [audit.studies.names[tree] for tree in trees], 2 - audit.profile.rooted
     edges = [
         {
             "ends": (f"{x[a]} {y[a]}", f"{x[b]} {y[b]}"),
@@ -62,18 +64,19 @@ def overlap_network(audit: Audit) -> dict[str, Any]:
             "x": x[at],
             "y": y[at],
             "radius": round(max(2.5, largest * (sizes[tree] / sizes.max()) ** 0.5), 1),
-            "in_main_group": audit.group[tree] == 1,
+            "in_main_group": group[tree] == 1,
             "label": labels.get(at, ""),
             "title": f"{names[at]}: {counted(int(sizes[tree]), 'taxon', 'taxa')}",
         }
         for at, tree in enumerate(trees.tolist())
     ]
-    which = "Each tree" if len(trees) == len(sizes) else f"Each of the {MOST_NODES} largest trees"
+    which = audit.studies.plural()
+    which = which if len(trees) == len(order) else f"{MOST_NODES} largest {which}"
     caption = (
-        f"{which} is a disc, sized by its taxa and joined to those with which it shares most."
-        " Point at a disc or a line for its numbers."
+        f"Each of the {which} with a vote is a disc, sized by its taxa and joined to those with "
+        "which it shares most. Point at a disc or a line for its numbers."
         + " A dashed line is a single shared taxon." * any(edge["weak"] for edge in edges)
-        + " Red trees are outside the main group." * bool((audit.group[trees] != 1).any())
+        + " Red discs share too few taxa with the blue ones to be joined." * bool(group.max() > 1)
     )
     return {"nodes": nodes, "edges": edges, "caption": caption, "size": (WIDTH, HEIGHT)}
 

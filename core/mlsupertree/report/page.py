@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import hashlib
 import io
+import re
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
@@ -15,9 +16,10 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageColor
 
-from mlsupertree.diagnostics.occupancy import Incidence
+from mlsupertree.diagnostics.occupancy import Incidence, Studies
 from mlsupertree.options import flag
 from mlsupertree.report.scene import COLOURS
+from mlsupertree.report.sections import Link
 from mlsupertree.writing.wording import cell, percent, score
 
 TEMPLATES = Path(__file__).with_name("templates")
@@ -26,8 +28,10 @@ IMAGE_ROWS, IMAGE_COLUMNS = 300, 1200
 MOST_BINS = 12
 
 
-def render(template: str, summary: Mapping[str, Any], script: str = "", **values: Any) -> str:
-    """One page that needs no other file. Its policy lets only `script`, a file of ours, run."""
+def render(
+    template: str, summary: Mapping[str, Any], scripts: Sequence[str] = (), **values: Any
+) -> str:
+    """One page that needs no other file. Its policy lets only `scripts`, files of ours, run."""
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(TEMPLATES),
         autoescape=True,
@@ -35,8 +39,9 @@ def render(template: str, summary: Mapping[str, Any], script: str = "", **values
         trim_blocks=True,
     )
     environment.filters.update(cell=cell, percent=percent, score=score)
+    environment.tests.update(link=lambda value: isinstance(value, Link), numeric=_is_numeric)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    code = (TEMPLATES / script).read_text("utf-8") if script else ""
+    code = "\n".join((TEMPLATES / name).read_text("utf-8") for name in scripts)
     return environment.get_template(template).render(
         summary=summary,
         script=code,
@@ -49,6 +54,10 @@ def render(template: str, summary: Mapping[str, Any], script: str = "", **values
         ],
         **values,
     )
+
+
+def _is_numeric(cells: Sequence[Any]) -> bool:
+    return all(re.fullmatch(r"([<>\d][\d.,e+%-]*)?", cell(value)) for value in cells)
 
 
 def share_bins(shares: NDArray[np.float64]) -> list[tuple[str, int]]:
@@ -78,7 +87,7 @@ def count_bins(values: NDArray[np.int64]) -> list[tuple[str, int]]:
 
 
 def overlap_figures(
-    incidence: Incidence, names: Sequence[str], taxon_place: NDArray[np.integer]
+    incidence: Incidence, studies: Studies, taxon_place: NDArray[np.integer]
 ) -> dict[str, Any]:
     """`taxon_place` is each taxon's column. Where cells outnumber pixels, a pixel is their mean."""
     order = np.argsort(-incidence.num_tips, kind="stable")
@@ -95,7 +104,9 @@ def overlap_figures(
     Image.fromarray(pixels.round().astype(np.uint8)).save(image, "png")
     return {
         "image": base64.b64encode(image.getvalue()).decode(),
-        "row_names": [names[tree] for tree in order] if len(order) <= MOST_NAMED_ROWS else [],
+        "row_names": [studies.names[tree] for tree in order]
+        if len(order) <= MOST_NAMED_ROWS
+        else [],
         "fill": incidence.fill,
         "num_single": int((incidence.occupancy == 1).sum()),
         "trees_per_taxon": count_bins(incidence.occupancy),

@@ -18,6 +18,7 @@ import matplotlib
 import numpy as np
 from numpy.typing import NDArray
 
+from mlsupertree.annotation.support import CONFIDENT
 from mlsupertree.notes import Notes
 from mlsupertree.report import time_axis
 from mlsupertree.report.brackets import Brackets
@@ -26,6 +27,7 @@ from mlsupertree.report.layout import Ladderized, Layout
 from mlsupertree.report.scene import COLOURS, SLICES, Scene
 from mlsupertree.report.time_axis import TimeAxis
 from mlsupertree.trees.tree import NULL
+from mlsupertree.writing.wording import probability
 
 if TYPE_CHECKING:
     from mlsupertree.commands.supertree import Supertree
@@ -38,7 +40,7 @@ LEGEND_HEIGHT = 36.0
 HEADING_HEIGHT = 14.0
 LONGEST_LABEL = 60
 MUTED = "#666666"
-CONFLICT_INK = "#b04500"
+DOUBT_INK = "#b04500"
 DASHES = (0, (2.5, 1.5))
 PIXELS_WANTED = 16e6
 PIXELS_AT_MOST = 120e6
@@ -195,7 +197,7 @@ class _Panel:
                 canvas.text(x + 2, y, label, sizes.font, italic=self.scene.italic)
 
     def _draw_marks(self, canvas: Canvas) -> None:
-        """Counts are left off a branch too short for them. No posterior is, for none means 1."""
+        """Counts are left off a branch too short for them. Support is not, for none means 1."""
         x, y, sizes = self.x[self.marked], self.y[self.marked], self.sizes
         room = x - self.x[self.layout.parent[self.marked]]
         radius = sizes.radius
@@ -207,29 +209,32 @@ class _Panel:
         back = np.minimum(radius + 0.9, room / 2)
         x, room = x - back, room - back
         _draw_pies(canvas, np.column_stack([x, y]), radius, self.scene.shares[self.branches])
-        fits = (self.value_width + radius + 1.2 < room) | (self.scene.posterior is not None)
+        fits = self.value_width + radius + 1.2 < room
         offset = sizes.small_font * 0.36 + sizes.line + 0.6
-        colours = (COLOURS[0], CONFLICT_INK) if self.scene.posterior is None else (INK, MUTED)
-        for at in np.flatnonzero(fits).tolist():
-            for side, text, colour in zip((-1, 1), self.values[at], colours, strict=True):
-                if text:
-                    where = x[at] - radius - 0.6, y[at] + side * offset
-                    canvas.text(*where, text, sizes.small_font, align=1, colour=colour)
+        doubtful = self.scene.support.values[self.branches] < CONFIDENT
+        for at, (above, below) in enumerate(self.values):
+            right, font = x[at] - radius - 0.6, sizes.small_font
+            if above:
+                colour = DOUBT_INK if doubtful[at] else INK
+                canvas.text(right, y[at] - offset, above, font, align=1, colour=colour)
+            if below and fits[at]:
+                canvas.text(right, y[at] + offset, below, font, align=1, colour=MUTED)
 
 
 def _values(scene: Scene, branch: int) -> tuple[str, str]:
     """What is written above and below a branch."""
+    supports = [scene.support.values[branch]]
+    supports += [] if scene.bootstrap is None else [scene.bootstrap[branch]]
+    above = "/".join(probability(value) or "-" for value in supports)
     agree, *conflicts, _ = scene.counts[branch].tolist()
-    if scene.posterior is None:
-        return str(agree or ""), str(sum(conflicts) or "")
-    support = scene.posterior[branch]
-    return f"{support:.2f}" if support < 0.995 else "", ""
+    below = f"{round(agree, 1):g}:{round(sum(conflicts), 1):g}" * scene.shows_counts
+    return above * any(value < 1 for value in supports), below * (below != "0:0")
 
 
 def _caption(scene: Scene) -> list[str]:
-    numbers = "Above each branch, the number that agree; below, the number that conflict."
-    if scene.posterior is not None:
-        numbers = "Above a branch, its local posterior probability if that rounds to less than 1."
+    support = scene.support.name + " / bootstrap support" * (scene.bootstrap is not None)
+    numbers = f"Above a branch: its {support}, if below 1."
+    numbers += " Below it: how many agree : conflict." * scene.shows_counts
     dashes = "No source tree supports a dashed branch. " * bool((scene.shares[:, 0] == 0).any())
     bars = "Bars are the 95% intervals of the ages." * ("lower" in scene.tree.node_columns)
     numbers += " Arrows and f-numbers mark signs of gene flow." * bool(scene.flows)

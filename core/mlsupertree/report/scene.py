@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mlsupertree.annotation.rooting import place_root
+from mlsupertree.diagnostics.occupancy import Studies
 from mlsupertree.notes import Notes
 from mlsupertree.report.layout import are_latin, printable
 from mlsupertree.splits.concordance import Verdict
@@ -24,7 +25,32 @@ if TYPE_CHECKING:
 
 # From Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLOURS = ("#0072b2", "#f0b429", "#d55e00", "#c4c8cd")
-SLICES = ("agree", "commoner NNI rival", "other conflict", "unresolved")
+SLICES = ("agree", "favour the main rival", "conflict otherwise", "leave it open")
+MOST_COUNTED = 100
+WEAK = 0.5  # Below this, a branch is more likely false than true.
+SURE = 0.995  # Greater support is shown as 1.
+_SUPPORTS = {
+    "bootstrap": ("bootstrap support", "the share of the bootstrap replicates that have it"),
+    "probability": ("posterior probability", "the probability that the branch is true"),
+    "pp1": ("local posterior probability", "the probability of the branch against its two rivals"),
+    "agreement": ("agreement", "the share of the deciding trees that have it, by weight"),
+}
+
+
+class Support(NamedTuple):
+    values: NDArray[np.float64]  # by row of the branch table
+    name: str
+    meaning: str = ""
+
+    @classmethod
+    def of(cls, result: Supertree) -> Support:
+        """The tree's labels, or what they would be if it had any."""
+        columns, kind = result.topology.branch_columns, result.fields["support"]
+        local = "pp1" if kind == "probability" else kind
+        key = next(key for key in (kind, local, *_SUPPORTS) if key in columns)
+        name, meaning = _SUPPORTS[key]
+        values = columns[key][result.branch_nodes]
+        return cls(np.where(values < SURE, values, np.ceil(values)), name, f"{meaning}.")
 
 
 class Flow(NamedTuple):
@@ -40,18 +66,19 @@ class Flow(NamedTuple):
 class Scene:
     """`branch` gives each node of `tree` its row in the branch table, or `NULL`.
 
-    `counts` is by row and `Verdict`. `shares` is by row and slice; a row sums to 1, or to 0 if no
-    input of any weight is decisive.
+    `counts` are of studies, by row and `Verdict`. `shares` is by row and slice; a row sums to 1, or
+    to 0 if no source tree of any weight is decisive.
     """
 
     tree: Tree
     rooted: bool
     branch: NDArray[np.int64]
-    counts: NDArray[np.int64]
+    counts: NDArray[np.float64]
     shares: NDArray[np.float64]
     commoner: NDArray[np.intp]  # by row, the `Verdict` of the rival that has more weight
     pie_title: str
-    posterior: NDArray[np.float64] | None  # by row, in a species tree
+    support: Support
+    bootstrap: NDArray[np.float64] | None = None  # by row, if it was run and is not the support
     time: str = ""  # the title of a dated tree's axis
     added: frozenset[str] = frozenset()  # the taxa that only the taxonomy has
     holder: NDArray[np.int32] | None = None  # in a folded tree, the taxon that shows each real one
@@ -69,7 +96,10 @@ class Scene:
             ages = dict(zip(("lower", "upper"), dating.intervals, strict=True)) if intervals else {}
         tree = result.shown(tree, **ages) if result.rooted else _centred(result.shown(tree))
         tree = tree if result.rooted else result.named(tree)
-        branch, posterior = tree.branch_columns["row"], result.topology.branch_columns.get("pp1")
+        branch, support = tree.branch_columns["row"], Support.of(result)
+        bootstrap = result.topology.branch_columns.get("bootstrap")
+        if support.name == _SUPPORTS["bootstrap"][0]:
+            bootstrap = None
         top = np.flatnonzero(tree.parent == tree.num_nodes - 1)
         if len(top) == 2 and branch[top[0]] == branch[top[1]]:  # The root halves one branch.
             branch[top[np.argmax(clade_sizes(tree)[top])]] = NULL
@@ -90,21 +120,32 @@ class Scene:
         slices = np.column_stack(
             [votes[:, Verdict.AGREES], rivals[:, 1], other, votes[:, Verdict.UNRESOLVED]]
         )
+        studies = Studies.of(result.profile)
+        sources, totals = studies.plural(result.SOURCE_NOUN), np.bincount(studies.of_tree, weights)
+        weighted = not np.allclose(totals, totals.max(), atol=0)
         total = slices.sum(axis=1, keepdims=True)
         return cls(
             tree,
             result.rooted,
             branch,
-            result.verdicts.counts()[result.branch_nodes],
+            result.verdicts.weights(result.profile.shares)[result.branch_nodes].round(6),
             slices / np.where(total > 0, total, 1),
             Verdict.RIVAL_1 + (votes[:, Verdict.RIVAL_2] > votes[:, Verdict.RIVAL_1]),
-            f"Decisive {result.SOURCE_NOUN}s{', by weight' * bool(weights.min() < weights.max())}:",
-            None if posterior is None else posterior[result.branch_nodes],
+            f"{sources.capitalize()}{', by weight,' * weighted} that",
+            support,
+            None if bootstrap is None else bootstrap[result.branch_nodes],
             time,
             added,
             holder,
             _flows(result, tree),
         )
+
+    @classmethod
+    def plain(cls, tree: Tree, support_name: str) -> Scene:
+        """A tree as it hangs, with no values on its branches."""
+        branch, none = np.full(tree.num_nodes, NULL), np.zeros((0, len(SLICES)))
+        support = Support(np.zeros(0), support_name)
+        return cls(tree, True, branch, none, none, np.zeros(0, np.intp), "", support)
 
     @cached_property
     def size(self) -> NDArray[np.int64]:
@@ -139,6 +180,11 @@ class Scene:
         return printable(name.replace("_", " ") if self.italic else name) + "*" * (
             name in self.added
         )
+
+    @property
+    def shows_counts(self) -> bool:
+        """Whether a plot gives them. With genes in their hundreds, the pies say enough."""
+        return bool(self.counts.sum(axis=1).max(initial=0) < MOST_COUNTED)
 
     @property
     def has_lengths(self) -> bool:

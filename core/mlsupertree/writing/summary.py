@@ -30,10 +30,16 @@ class Record:
     files: tuple[InputFile, ...]
     notes: Notes
     software: Mapping[str, str]
+    changed: tuple[str, ...] = ()  # the parameters that differ from their defaults
 
     @classmethod
     def of(
-        cls, command: str, options: Mapping[str, object], files: Iterable[InputFile], notes: Notes
+        cls,
+        command: str,
+        options: Mapping[str, object],
+        files: Iterable[InputFile],
+        notes: Notes,
+        defaults: Mapping[str, object] | None = None,
     ) -> Record:
         files = tuple(files)
         names = {file.role: os.path.basename(file.name) for file in files}
@@ -42,7 +48,9 @@ class Record:
             for name, value in options.items()
             if name not in _PLACES
         }
-        return cls(command, _plain(parameters), files, notes, _software())
+        parameters, usual = _plain(parameters), _plain(defaults or {})
+        changed = [name for name, value in parameters.items() if value != usual.get(name, value)]
+        return cls(command, parameters, files, notes, _software(), tuple(changed))
 
     def summary(self, results: Mapping[str, object]) -> dict[str, Any]:
         return _plain(

@@ -11,7 +11,14 @@ def percent(share: float) -> str:
     """Three digits, but never 100% for less than all."""
     if 0.9995 <= share < 1:
         return ">99.9%"
+    if 0 < share < 1e-6:
+        return "<0.0001%"
     return f"{100 * share:.3g}%"
+
+
+def probability(value: float) -> str:
+    """Two decimals, rounded down, so that no value seems to reach a threshold that it misses."""
+    return "" if math.isnan(value) else f"{math.floor(100 * value + 1e-9) / 100:.2f}"
 
 
 def cell(value: object, grouped: bool = True) -> str:
