@@ -10,6 +10,7 @@ from itertools import combinations
 
 import numpy as np
 
+from mlsupertree import Newick
 from mlsupertree.trees.profile import Profile
 from mlsupertree.trees.tree import NULL, ROOT, Forest, Tree
 
@@ -84,6 +85,11 @@ def restrict(tree, taxa):
         return tree if tree in taxa else None
     kept = [part for child in tree if (part := restrict(child, taxa)) is not None]
     return tuple(kept) if len(kept) > 1 else kept[0] if kept else None
+
+
+def displays(tree, source):
+    """Whether `tree`, pruned to the taxa of `source`, has all its splits."""
+    return splits(source) <= splits(restrict(tree, leaves(source)))
 
 
 def rf(tree, source):
@@ -186,9 +192,14 @@ def text(tree):
     return spell(nested(tree)) + ";"
 
 
-def unlabelled(newick):
+def newick(trees):
+    """Several trees, as the library takes them."""
+    return Newick("\n".join(map(text, trees)))
+
+
+def unlabelled(line):
     """Newick text without its support values."""
-    return re.sub(r"\)[\d.]+", ")", newick)
+    return re.sub(r"\)[\d.]+", ")", line)
 
 
 def total(measure, tree, profile):

@@ -76,6 +76,11 @@ def with_lengths(rng, tree):
     return replace(tree, length=np.array([*lengths, np.nan]))
 
 
+def measured_tree(rng, count, rooted=False, polytomies=0.0):
+    """A random `Tree` of so many taxa, with lengths."""
+    return with_lengths(rng, naive.to_tree(random_tree(rng, names(count, rooted), polytomies)))
+
+
 def ladder(count):
     """The canonical caterpillar `Tree` (t0,t1,(t2,(t3,...))), at any size."""
     nodes = 2 * count - 2

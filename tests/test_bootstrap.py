@@ -18,10 +18,6 @@ RNG = random.Random(4)
 NOISY = random_sources(RNG, names(14), 12, truth=random_tree(RNG, names(14)), moves=2)
 
 
-def newick(trees):
-    return Newick("\n".join(map(naive.text, trees)))
-
-
 def support(result):
     """By the smaller side of each split."""
     taxa, clades = set(result.profile.taxa), naive.clades(result.topology)
@@ -32,7 +28,7 @@ def support(result):
 
 
 def test_support_is_the_binomial_chance_of_a_majority():
-    values = support(infer(newick([C, S, S]), bootstrap=300, threads=1))
+    values = support(infer(naive.newick([C, S, S]), bootstrap=300, threads=1))
     assert values == {"ab": 1, "ef": 1, "cd": pytest.approx(20 / 27, abs=0.08)}
 
 
@@ -47,7 +43,7 @@ def test_replicates_that_lose_taxa_or_overlap_count_where_they_can(rooted):
     for name in "bcdefghijklm":
         ladder = (ladder, name)
     windows = [naive.restrict(ladder, set("abcdefghijklm"[i : i + 5])) for i in range(0, 9, 2)]
-    result = infer(newick(windows), rooted=rooted, bootstrap=40, threads=1)
+    result = infer(naive.newick(windows), rooted=rooted, bootstrap=40, threads=1)
     found, nodes = result.bootstrap, result.branch_nodes
     assert len(found.trees) > found.replicate[-1] + 1 == 40
     assert found.trees.num_tips.min() < 13
@@ -62,7 +58,7 @@ def test_replicates_that_lose_taxa_or_overlap_count_where_they_can(rooted):
 
 def test_one_seed_gives_one_result_anywhere_and_in_any_order():
     def outcome(trees=NOISY, **options):
-        result = infer(newick(trees), bootstrap=8, runs=3, **options)
+        result = infer(naive.newick(trees), bootstrap=8, runs=3, **options)
         return result.newick, result.fields["run_scores"], result.bootstrap.trees.taxon.tolist()
 
     with ProcessPoolExecutor(1) as processes:
@@ -99,7 +95,7 @@ def test_a_species_tree_keeps_its_quartet_weights_and_gene_copies(weighting):
 def test_a_stopped_bootstrap_says_so():
     monitor = Monitor()
     monitor.stop()
-    result = infer(newick(NOISY), bootstrap=5, monitor=monitor)
+    result = infer(naive.newick(NOISY), bootstrap=5, monitor=monitor)
     assert result.bootstrap is None
     assert "not bootstrap values" in result.notes.warnings[-1]
 
@@ -124,7 +120,7 @@ def test_a_run_resumes_and_refuses_other_inputs(run, tmp_path):
 def test_the_exact_likelihood_takes_a_repeated_draw_as_copies():
     trees = [C] * 10 + [S] * 11
     options = {"exact_likelihood": True, "beta": 0.5, "threads": 1}
-    result = infer(newick(trees), bootstrap=30, **options)
+    result = infer(naive.newick(trees), bootstrap=30, **options)
     voters = population(result.profile)
     for index, found in enumerate(result.bootstrap.trees):
         counts = draw_counts(voters, result.profile.studies, job_seed(1, REPLICATES, index))

@@ -17,44 +17,16 @@ from mlsupertree.methods.mrl import cfn
 from mlsupertree.methods.mrl.cfn import CfnClimber, Sites
 from mlsupertree.methods.mrl.ratchet import maximise_cfn
 from mlsupertree.search.polish import Polisher
-from mlsupertree.simulation.characters import cfn_characters, cfn_length
+from mlsupertree.simulation.characters import cfn_characters
 from mlsupertree.trees.topology import Topology
 from mlsupertree.trees.tree import NULL
+from naive_cfn import long_branch_tree, naive_logs, simulated
 
 PATTERNS = np.array(list(itertools.product([0, 1], repeat=4)), np.int8).T
 
 
-def naive_logs(tree, states):
-    """Felsenstein's pruning, for each column."""
-    partial = np.ones((tree.num_nodes, 2, states.shape[1]))
-    for node, (parent, taxon) in enumerate(zip(tree.parent[:-1], tree.taxon, strict=False)):
-        if taxon != NULL:
-            partial[node] = [states[taxon] != 1, states[taxon] != 0]
-        p = -math.expm1(-2 * tree.length[node]) / 2
-        partial[parent] *= (1 - p) * partial[node] + p * partial[node, ::-1]
-    return np.log(partial[-1].mean(axis=0))
-
-
-def simulated(seed, num_taxa, num_sites, missing=0.0):
-    rng, generator = random.Random(seed), np.random.default_rng(seed)
-    tree = naive.to_tree(strategies.random_tree(rng, strategies.names(num_taxa)))
-    tree = strategies.with_lengths(rng, tree)
-    states = cfn_characters(tree, num_sites, generator)
-    # Whole runs of columns are missing, as in a matrix representation.
-    gone = np.repeat(generator.random((num_taxa, num_sites // 20 + 1)) < missing, 20, axis=1)
-    states[gone[:, :num_sites]] = NULL
-    return tree, states
-
-
 def random_start(seed, taxa):
     return naive.to_tree(strategies.random_tree(random.Random(seed), taxa))
-
-
-def long_branch_tree():
-    """Roch's Theorem 9.3 with epsilon = 0.05."""
-    tree = naive.to_tree((("1", "2"), ("3", "4")))
-    change = np.where(np.isin(tree.taxon, [0, 2]), 0.45, 0.05)
-    return replace(tree, length=np.array([*map(cfn_length, change[:-1]), np.nan]))
 
 
 def test_the_long_branch_example_has_its_exact_expectations():

@@ -7,17 +7,13 @@ import pytest
 from scipy import stats
 
 import naive
-from mlsupertree import Newick, SupertreeError, compare, infer
+from mlsupertree import SupertreeError, compare, infer
 from mlsupertree.methods.rf.likelihood import ExactLikelihood
 from mlsupertree.uncertainty.topology_tests import resampling_tests, sign_test
 from naive_likelihood import C, S
 from strategies import names, random_sources, random_tree
 
 FAR = naive.nested("((a,f),(b,e),(c,d))")
-
-
-def newick(trees):
-    return Newick("\n".join(map(naive.text, trees)))
 
 
 def test_the_sign_test_is_the_binomial():
@@ -71,7 +67,7 @@ def test_the_command(run):
 
 
 def test_a_few_inputs_that_agree_prove_little():
-    result = compare(newick([C] * 3), candidates=newick([C, S, C]))
+    result = compare(naive.newick([C] * 3), candidates=naive.newick([C, S, C]))
     for test in "p_kh", "p_sh", "p_au", "p_winning_sites":
         assert list(result.table[test]) == pytest.approx([1, 1 / 8, 1])
     assert "exact" in result.notes.warnings[0]
@@ -81,7 +77,7 @@ def test_a_few_inputs_that_agree_prove_little():
     "options", [{"criterion": "mrp"}, {"metric": "quartet"}, {"metric": "spr"}]
 )
 def test_other_criteria(options):
-    result = compare(newick([C] * 30 + [S] * 3), candidates=newick([S, C]), **options)
+    result = compare(naive.newick([C] * 30 + [S] * 3), candidates=naive.newick([S, C]), **options)
     assert "log_likelihood" not in result.table.columns
     assert result.table["delta"][0] > 0 == result.table["delta"][1]
     assert result.table["p_au"][0] < 0.001
@@ -91,7 +87,7 @@ def test_other_criteria(options):
     ("clade", "verdict"), [("a,b", "supported"), ("a,c", "rejected"), ("c,d", "undecided")]
 )
 def test_monophyly(clade, verdict):
-    result = compare(newick([C] * 10 + [S] * 11), clade=clade)
+    result = compare(naive.newick([C] * 10 + [S] * 11), clade=clade)
     assert result.fields["monophyly"]["verdict"] == verdict
 
 
@@ -101,7 +97,9 @@ def test_the_best_trees_with_and_without_a_clade(seed):
     truth = random_tree(rng, names(6))
     sources = random_sources(rng, names(6), 9, missing=0.1, truth=truth, moves=1)
     split = min(naive.splits(truth), key=lambda sides: sorted(map(sorted, sides)))
-    result = compare(newick(sources), clade=sorted(min(split, key=min)), beta=0.7, resamples=100)
+    result = compare(
+        naive.newick(sources), clade=sorted(min(split, key=min)), beta=0.7, resamples=100
+    )
     objective = ExactLikelihood(naive.to_profile(sources), 0.7)
     for row, wanted in enumerate([True, False]):
         allowed = [t for t in naive.all_trees(names(6)) if (split in naive.splits(t)) == wanted]
@@ -114,9 +112,9 @@ def test_the_best_trees_with_and_without_a_clade(seed):
 def test_a_clade_among_many_taxa(options):
     rng = random.Random(1)
     sources = random_sources(rng, names(30), 20, truth=random_tree(rng, names(30)), moves=2)
-    free = infer(newick(sources), **options)
+    free = infer(naive.newick(sources), **options)
     side = next(c for c in naive.clades(free.topology) if 3 < len(c) < 20)
-    result = compare(newick(sources), clade=sorted(side), resamples=100, **options)
+    result = compare(naive.newick(sources), clade=sorted(side), resamples=100, **options)
     split = frozenset([side, frozenset(names(30)) - side])
     assert [split in naive.splits(tree) for tree in result.trees] == [True, False]
 
@@ -125,13 +123,13 @@ def test_a_clade_among_many_taxa(options):
     ("options", "code"),
     [
         ({}, "nothing-to-compare"),
-        ({"candidates": newick([C])}, "one-candidate"),
-        ({"candidates": newick([C, "((a,b),c,d,e,f)"])}, "unresolved-candidate"),
+        ({"candidates": naive.newick([C])}, "one-candidate"),
+        ({"candidates": naive.newick([C, "((a,b),c,d,e,f)"])}, "unresolved-candidate"),
         ({"clade": "a"}, "trivial-clade"),
         ({"clade": "a,z"}, "unknown-clade"),
     ],
 )
 def test_refusals(options, code):
     with pytest.raises(SupertreeError) as caught:
-        compare(newick([C, S]), **options)
+        compare(naive.newick([C, S]), **options)
     assert caught.value.code == code

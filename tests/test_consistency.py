@@ -21,8 +21,8 @@ from mlsupertree.simulation.trials import wilson_interval
 from mlsupertree.splits.distances import rf_distances
 from mlsupertree.trees.profile import Profile
 from mlsupertree.trees.tree import ROOT
+from naive_coalescent import ANOMALOUS, FIVE, coalescent_law
 from naive_likelihood import C, S
-from test_simulation import ANOMALOUS, FIVE, coalescent_law
 
 
 @cache

@@ -13,14 +13,14 @@ from pathlib import Path
 import pytest
 
 import naive
-from mlsupertree import Monitor, Newick, SupertreeError, consistency, gene_trees, infer
+from mlsupertree import Monitor, SupertreeError, consistency, gene_trees, infer
 from strategies import names, random_sources, random_tree
 
 distributed = pytest.importorskip("distributed")
 
 RNG = random.Random(4)
 SOURCES = random_sources(RNG, names(16), 12, truth=random_tree(RNG, names(16)), moves=2)
-TREES = Newick("\n".join(map(naive.text, SOURCES)))
+TREES = naive.newick(SOURCES)
 
 
 def outcome(**options):

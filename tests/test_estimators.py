@@ -14,7 +14,7 @@ from mlsupertree.sequences.logdet import logdet_distances
 from mlsupertree.sequences.strong_quartets import strong_quartet_tree
 from mlsupertree.simulation.characters import cfn_characters
 from mlsupertree.trees.tree import NULL
-from test_cfn import long_branch_tree, simulated
+from naive_cfn import long_branch_tree, simulated
 
 METHODS = [
     estimators.logdet_nj,

@@ -20,7 +20,7 @@ from mlsupertree.notes import Notes
 from mlsupertree.sequences.reading import read_alignments
 from mlsupertree.simulation.characters import cfn_characters
 from mlsupertree.trees.newick import newick_lines
-from test_cfn import simulated
+from naive_cfn import simulated
 
 METHODS = ["logdet-nj", "logdet-quartets", "parsimony", "cfn-ml"]
 ROWS = {"a": "ACGTACGTACGT", "b": "ACGTACGTAC-T", "c": "ACTTACCTACGN", "d": "GCTTACCTAAGT"}

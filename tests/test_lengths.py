@@ -8,7 +8,7 @@ import naive
 import strategies
 from mlsupertree.annotation.lengths import fit_lengths
 from mlsupertree.trees.tree import Forest
-from strategies import restriction
+from strategies import measured_tree, restriction
 
 
 def fit(tree, inputs, weights=None):
@@ -16,15 +16,10 @@ def fit(tree, inputs, weights=None):
     return fit_lengths(tree, Forest.of(inputs), weights)
 
 
-def model(rng, count, rooted=False):
-    taxa = strategies.names(count, rooted)
-    return strategies.with_lengths(rng, naive.to_tree(strategies.random_tree(rng, taxa)))
-
-
 @pytest.mark.parametrize("seed", range(40))
 def test_rescaled_restrictions_give_back_the_path_lengths(seed):
     rng = random.Random(seed)
-    truth = model(rng, rng.randint(6, 30), rooted=seed % 2)
+    truth = measured_tree(rng, rng.randint(6, 30), rooted=seed % 2)
     if seed % 5 == 0:
         truth.length[rng.sample(range(truth.num_nodes - 1), 3)] = 0
     root, names = truth.taxa[: seed % 2], list(truth.taxa[seed % 2 :])
@@ -49,14 +44,14 @@ def test_inputs_in_other_units_may_share_one_short_path():
 
 
 def test_lengths_are_in_the_units_of_the_median_input():
-    truth = model(random.Random(1), 9)
+    truth = measured_tree(random.Random(1), 9)
     fitted = fit(truth, [restriction(truth, truth.taxa, rate) for rate in (1000, 2, 0.5)])
     assert fitted.length[:-1] == pytest.approx(2 * truth.length[:-1])
     assert fitted.rates == pytest.approx([500, 1, 0.25])
 
 
 def test_an_absurd_branch_has_little_say():
-    truth = model(random.Random(1), 20)
+    truth = measured_tree(random.Random(1), 20)
     inputs = [restriction(truth, truth.taxa) for _ in range(10)]
     inputs[0].length[3] = 1e6
     assert fit(truth, inputs).length[:-1] == pytest.approx(truth.length[:-1], rel=0.25)
@@ -68,7 +63,7 @@ def test_any_lengths_give_finite_lengths_in_any_order(seed):
     profile = strategies.random_profile(seed, 12, 6, polytomies=0.2, missing=0.5)
     odd = [0, 0, -0.1, np.nan, 1e-9, 1e9, 1e300 if seed < 5 else 1, *[0.1, 0.3] * 4]
     inputs = [replace(t, length=np.array(rng.choices(odd, k=t.num_nodes))) for t in profile.trees]
-    tree = model(rng, 12)
+    tree = measured_tree(rng, 12)
     length = fit(tree, inputs).length[:-1]
     assert np.isfinite(length).all()
     assert (length >= 0).all()
@@ -76,7 +71,7 @@ def test_any_lengths_give_finite_lengths_in_any_order(seed):
 
 
 def test_a_tip_that_no_input_measures_is_marked():
-    truth = model(random.Random(2), 7)
+    truth = measured_tree(random.Random(2), 7)
     fitted = fit(truth, [restriction(truth, truth.taxa[:-1]), naive.to_tree(truth)])
     assert truth.taxon[fitted.guessed].tolist() == [6]
     assert fitted.length[fitted.guessed] > 0
@@ -84,6 +79,6 @@ def test_a_tip_that_no_input_measures_is_marked():
 
 
 def test_inputs_without_lengths_or_weight_give_none():
-    truth = model(random.Random(1), 6)
+    truth = measured_tree(random.Random(1), 6)
     assert fit(truth, [naive.to_tree(truth)]) is None
     assert fit(truth, [naive.to_tree(truth), truth], [1, 0]) is None

@@ -14,10 +14,6 @@ from naive_likelihood import C, S
 from strategies import names, random_sources, random_tree
 
 
-def newick(trees):
-    return Newick("\n".join(map(naive.text, trees)))
-
-
 def test_the_median_and_the_most_likely_tree_differ(run):
     Path("in.nwk").write_text("\n".join(map(naive.text, [C] * 10 + [S] * 11)))
     for extra, tree, distance, value in [
@@ -42,18 +38,18 @@ def test_weights_scale_beta():
 
 @pytest.mark.parametrize("exact", [False, True])
 def test_beta_has_an_answer_at_both_ends(exact):
-    summary = infer(newick([C, C]), exact_likelihood=exact).summary
+    summary = infer(naive.newick([C, C]), exact_likelihood=exact).summary
     assert (summary["beta"], summary["log_likelihood"]) == ("infinity", 0)
-    flat = infer(newick(naive.all_trees("abcde")), exact_likelihood=exact)
+    flat = infer(naive.newick(naive.all_trees("abcde")), exact_likelihood=exact)
     assert (flat.beta, flat.log_likelihood) == (0, pytest.approx(-15 * math.log(15)))
 
 
 def test_only_a_binary_tree_under_rf_has_a_likelihood():
-    assert score(newick([C, S]), Newick("((a,b),c,d,e,f);")).summary["log_likelihood"] is None
-    assert "log_likelihood" not in infer(newick([C, S]), criterion="mrp").summary
+    assert score(naive.newick([C, S]), Newick("((a,b),c,d,e,f);")).summary["log_likelihood"] is None
+    assert "log_likelihood" not in infer(naive.newick([C, S]), criterion="mrp").summary
     for options in {"criterion": "mrp", "beta": 0}, {"metric": "spr", "exact_likelihood": True}:
         with pytest.raises(SupertreeError, match="`metric` rf"):
-            infer(newick([C, S]), **options)
+            infer(naive.newick([C, S]), **options)
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -61,7 +57,7 @@ def test_the_climb_finds_the_best_of_all_trees(seed):
     rng, rooted = random.Random(seed), seed % 2 == 1
     taxa = names(6 - rooted, rooted)
     sources = random_sources(rng, taxa, 8, missing=0.05, polytomies=0.2)
-    result = infer(newick(sources), rooted=rooted, beta=0.2, exact_likelihood=True)
+    result = infer(naive.newick(sources), rooted=rooted, beta=0.2, exact_likelihood=True)
     by_enumeration = sum(naive_likelihood.log_likelihood(result.topology, t, 0.2) for t in sources)
     assert result.log_likelihood == pytest.approx(by_enumeration)
     objective = ExactLikelihood(result.profile, 0.2)
@@ -76,8 +72,8 @@ def test_the_screened_climb_leaves_no_better_nni(seed):
     sources = random_sources(
         rng, names(20), 70 if seed > 3 else 12, truth=truth, moves=4, polytomies=seed % 3 / 5
     )
-    result = infer(newick(sources), exact_likelihood=True, threads=1)
-    assert result.log_likelihood >= infer(newick(sources), threads=1).log_likelihood
+    result = infer(naive.newick(sources), exact_likelihood=True, threads=1)
+    assert result.log_likelihood >= infer(naive.newick(sources), threads=1).log_likelihood
     objective, topology = ExactLikelihood(result.profile, result.beta), Topology.of(result.topology)
     for joint in topology.joints:
         for subtree in topology.links[joint]:

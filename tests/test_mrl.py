@@ -19,7 +19,7 @@ from mlsupertree.methods.mrl.objective import MatrixLikelihood
 from mlsupertree.monitor import Monitor
 from mlsupertree.trees.surgery import collapse
 from mlsupertree.trees.tree import NULL
-from test_cfn import naive_logs
+from naive_cfn import naive_logs
 
 
 def noisy(seed, num_taxa, num_trees, **settings):
@@ -39,7 +39,7 @@ def naive_matrix(profile):
 
 
 def text(profile):
-    return Newick("\n".join(map(naive.text, profile.trees)))
+    return naive.newick(profile.trees)
 
 
 @pytest.mark.parametrize(
@@ -95,7 +95,7 @@ def test_the_command_keeps_a_constraint_and_agrees_with_score(run):
     options = "in.nwk", "--criterion", "mrl", "--summary"
     assert naive.rf(run("infer", *options, "free").stdout, constraint) > 1
     tree = run("infer", *options, "a", "--constraint", "c.nwk").stdout
-    assert naive.splits(constraint) <= naive.splits(naive.restrict(tree, naive.leaves(constraint)))
+    assert naive.displays(tree, constraint)
     run("score", *options, "b", "--tree", "-", stdin=tree)
     free, a, b = (json.loads(Path(name).read_text())["score"] for name in ("free", "a", "b"))
     assert free > a == b

@@ -33,10 +33,6 @@ def all_moves(topology, radius=99):
             yield from topology.moves(joint, subtree, radius)
 
 
-def displays(tree, constraint):
-    return naive.splits(constraint) <= naive.splits(naive.restrict(tree, naive.leaves(constraint)))
-
-
 @pytest.mark.parametrize("count", [4, 5, 9])
 def test_moves_give_each_neighbour_once_and_in_canonical_form(count):
     topology = random_topology(random.Random(count), strategies.names(count))
@@ -60,7 +56,9 @@ def test_the_guard_allows_just_the_moves_that_keep_the_constraint(seed):
     constraint = strategies.collapsed(rng, constraint, 0.3)
     polisher = Polisher(naive.to_tree(constraint, taxa))
     for move in all_moves(topology):
-        assert polisher.allows(topology, move) == displays(topology.moved(move).tree(), constraint)
+        assert polisher.allows(topology, move) == naive.displays(
+            topology.moved(move).tree(), constraint
+        )
 
 
 def test_changed_inputs_are_those_whose_pruned_tree_changes():
@@ -82,10 +80,10 @@ def test_polishing_ends_at_a_local_optimum_within_the_constraint(seed):
     constraint = naive.to_tree(naive.restrict(start, taxa[:4]), taxa)
     result = polish(objective, start, constraint=constraint)
     assert result.score == objective.score(result.tree) < objective.score(start)
-    assert displays(result.tree, constraint)
+    assert naive.displays(result.tree, constraint)
     topology = Topology.of(result.tree)
     for tree in (topology.moved(move).tree() for move in all_moves(topology)):
-        assert not displays(tree, constraint) or objective.score(tree) >= result.score
+        assert not naive.displays(tree, constraint) or objective.score(tree) >= result.score
 
 
 def test_a_stopped_monitor_gives_back_the_start():

@@ -41,10 +41,6 @@ def noisy_profile(seed, num_taxa=90, num_trees=10, **sampling):
     )
 
 
-def displays(tree, source):
-    return naive.splits(source) <= naive.splits(naive.restrict(tree, naive.leaves(source)))
-
-
 @pytest.fixture(scope="module")
 def every_tree():
     trees = {}
@@ -77,7 +73,7 @@ def test_exact_solver_lists_every_optimum(seed, every_tree):
     if seed % 2:
         rng = random.Random(seed)
         constraint = strategies.random_tree(rng, rng.sample(objective.taxa, 6), 0.3)
-        trees = [tree for tree in trees if displays(tree, constraint)]
+        trees = [tree for tree in trees if naive.displays(tree, constraint)]
         constraint = naive.to_tree(constraint, objective.taxa)
     scores = np.array([objective.score(tree) for tree in trees])
     expected = [naive.nested(trees[i]) for i in np.flatnonzero(scores == scores.min())]
@@ -102,7 +98,7 @@ def test_compatible_rooted_inputs_are_all_displayed(kind, seed):
     profile = noisy_profile(seed, 60, 25, rooted=True, missing=0.9, moves=0, polytomies=0.2)
     result = found(kind(profile), effort=0)
     assert result.exact
-    assert all(displays(result.tree, source) for source in profile.trees)
+    assert all(naive.displays(result.tree, source) for source in profile.trees)
 
 
 def test_build_knows_incompatible_inputs():
@@ -129,7 +125,7 @@ def test_constraint_is_displayed(kind, seed):
     )
     start = naive.to_tree(strategies.random_tree(rng, profile.taxa)) if seed > 2 else None
     result = found(kind(profile), start=start, constraint=naive.to_tree(constraint, profile.taxa))
-    assert displays(result.tree, constraint)
+    assert naive.displays(result.tree, constraint)
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -19,12 +19,7 @@ from mlsupertree.simulation.trees import coalescent_trees, yule_tree
 from mlsupertree.trees import surgery
 from mlsupertree.trees.sums import root_sums
 from mlsupertree.trees.tree import NULL, Forest
-from strategies import restriction
-
-
-def model(rng, count, rooted=False, polytomies=0):
-    tree = strategies.random_tree(rng, strategies.names(count, rooted), polytomies)
-    return strategies.with_lengths(rng, naive.to_tree(tree))
+from strategies import measured_tree, restriction
 
 
 def estimate(tree, genes, weights=None):
@@ -57,11 +52,11 @@ def log_error(species, genes):
 @pytest.mark.parametrize("seed", range(20))
 def test_each_draw_is_a_quartet_around_its_path(seed):
     rng = random.Random(seed)
-    tree = model(rng, 9, polytomies=0.2 * (seed % 3 == 0))
+    tree = measured_tree(rng, 9, polytomies=0.2 * (seed % 3 == 0))
     if seed % 2:
         tree = surgery.reroot(tree, rng.randrange(tree.num_nodes - 1))
     held = rng.sample(tree.taxa, rng.randint(2, 9))
-    gene = restriction(model(rng, 9, polytomies=0.2), held)
+    gene = restriction(measured_tree(rng, 9, polytomies=0.2), held)
     samples = draw_samples(tree, Forest.of([gene]), np.arange(1), 6)
     apart, clades = naive.path_lengths(gene), naive.clades(tree)
 
@@ -97,7 +92,7 @@ def test_each_draw_is_a_quartet_around_its_path(seed):
 @pytest.mark.parametrize("seed", range(5))
 def test_least_squares_on_paths_is_the_dense_solution(seed):
     rng, numbers = random.Random(seed), np.random.default_rng(seed)
-    tree = model(rng, 8)
+    tree = measured_tree(rng, 8)
     genes = Forest.of([restriction(tree, rng.sample(tree.taxa, 5)) for _ in range(20)])
     paths, _ = Paths.of(tree, draw_samples(tree, genes, np.arange(20), 1).nodes)
     matrix = np.zeros((len(paths), tree.num_nodes))
@@ -170,7 +165,7 @@ def test_an_absurd_branch_and_other_units_have_little_say():
 @pytest.mark.parametrize("seed", range(12))
 def test_genes_that_differ_only_in_rate_keep_their_lengths(seed):
     rng = random.Random(seed)
-    truth = model(rng, 2 + seed, rooted=seed % 2)
+    truth = measured_tree(rng, 2 + seed, rooted=seed % 2)
     rates = [0.5, 1, 3, 3.5] * (seed % 3 * 3) or [2]
     fitted = estimate(truth, [restriction(truth, truth.taxa, rate) for rate in rates])
     found, wanted = replace(truth, length=fitted.length / 2), naive.path_lengths(truth)
@@ -182,7 +177,7 @@ def test_genes_that_differ_only_in_rate_keep_their_lengths(seed):
 @pytest.mark.parametrize("rooted", [False, True])
 def test_parts_of_one_tree_give_back_its_lengths(rooted):
     rng = random.Random(3)
-    truth = model(rng, 15, rooted)
+    truth = measured_tree(rng, 15, rooted)
     parts = [[*truth.taxa[:rooted], *rng.sample(truth.taxa[rooted:], 7)] for _ in range(60)]
     genes = [restriction(truth, taxa) for taxa in parts]
     for gene in genes[: len(genes) * rooted]:
@@ -220,8 +215,8 @@ def test_the_unit_does_not_matter(unit):
 
 def test_a_gene_of_no_weight_or_without_lengths_takes_no_part():
     rng = random.Random(1)
-    truth = model(rng, 8)
-    genes = [truth, model(rng, 8), naive.to_tree(truth)]
+    truth = measured_tree(rng, 8)
+    genes = [truth, measured_tree(rng, 8), naive.to_tree(truth)]
     fitted = estimate(truth, genes, np.array([1.0, 0, 1]))
     assert fitted.length[:-1] == pytest.approx(truth.length[:-1], rel=1e-5)
     assert np.isnan(fitted.rates[1:]).all()

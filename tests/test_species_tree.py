@@ -22,10 +22,6 @@ def run_on(*trees, **options):
     return species_tree(Newick("\n".join(trees)), **options)
 
 
-def splits_of(text):
-    return naive.splits(naive.nested(text))
-
-
 def coalescent_genes(species, count, seed):
     """Rooted gene trees. A species tree is a name, or two subtrees and the length above them."""
     rng = random.Random(seed)
@@ -191,7 +187,7 @@ LONG = "((a:.9,c:.9)100:.1,(b:.9,d:.9)100:.1);"
 )
 def test_weighting_decides(rival, weighting, used, winner):
     result = run_on(SURE, rival, rival, weighting=weighting)
-    assert naive.splits(result.topology) == splits_of(winner)
+    assert naive.splits(result.topology) == naive.splits(winner)
     assert result.summary["weighting"] == used
     assert result.branches["q1"][0] > 0.5
     said = [remark for remark in result.notes.remarks if "Quartets weigh" in remark]
@@ -205,14 +201,14 @@ def test_trees_with_neither_support_nor_lengths_are_not_weighted():
 
 def test_one_tree_without_support_leaves_the_others_weighted():
     result = run_on(*[SURE] * 3, *[UNSURE] * 6, "((a:1,c:1):1,b:1,d:1);")
-    assert naive.splits(result.topology) == splits_of(SURE)
+    assert naive.splits(result.topology) == naive.splits(SURE)
     assert any("1 gene tree without any" in remark for remark in result.notes.remarks)
 
 
 def test_lengths_stand_in_for_support_but_leave_the_frequencies_alone():
     long, short = "((a:1,b:1):1,c:1,d:1);", "((a:1,c:1):0.01,b:1,d:1);"
     result = run_on(long, long, short, short, short)
-    assert naive.splits(result.topology) == splits_of(long)
+    assert naive.splits(result.topology) == naive.splits(long)
     assert result.branches["q1"][0] == pytest.approx(0.4)
 
 
@@ -233,7 +229,7 @@ def test_a_clade_that_never_has_a_value_keeps_its_say():
     twins = "(((a:0,b:0):1,c:1)90:1,(d:1,e:1)90:1,(f:1,(g:1,h:1)90:1)90:1);"
     rival = "(((a:1,c:1)60:1,b:1)90:1,(d:1,e:1)90:1,(f:1,(g:1,h:1)90:1)90:1);"
     result = run_on(*[twins] * 30, *[rival] * 5)
-    assert naive.splits(result.topology) == splits_of(twins)
+    assert naive.splits(result.topology) == naive.splits(twins)
     assert any("30 branches" in w and "mean support" in w for w in result.notes.warnings)
 
 
@@ -292,7 +288,7 @@ def test_length_weights_warn_of_dated_trees():
 def test_many_copies_do_not_outvote_the_other_genes():
     many = "(((a,c),(a,c)),((a,c),(a,c)),((b,d),(b,d)));"
     result = run_on(many, "((a,b),c,d);", "((a,b),c,d);", multi_copy=True)
-    assert naive.splits(result.topology) == splits_of("((a,b),c,d);")
+    assert naive.splits(result.topology) == naive.splits("((a,b),c,d);")
     assert result.branches["effective_genes"][0] == pytest.approx(3)
     assert result.branches["q1"][0] == pytest.approx(2 / 3)
     with pytest.raises(InputError):

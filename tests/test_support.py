@@ -109,22 +109,14 @@ def test_the_search_by_support_finds_the_best_of_all_small_trees(criterion, seed
     def by_definition(tree):
         total = 0
         for column, weight in enumerate(matrix.columns["weight"]):
-            steps = fitch(naive.nested(tree), {name: row[column] for name, row in cells.items()})[1]
+            states = {name: int(row[column]) for name, row in cells.items() if row[column] != "?"}
+            steps = naive.fitch(tree, states)
             total += weight * (steps if criterion == "mrp" else steps > 1)
         return total
 
     result = infer(trees, criterion=criterion, weighting="support", bootstrap=2)
     least = min(by_definition(naive.to_tree(tree)) for tree in naive.all_trees(taxa))
     assert result.score == pytest.approx(by_definition(result.tree)) == pytest.approx(least)
-
-
-def fitch(node, states):
-    if isinstance(node, str):
-        return set("01") if states[node] == "?" else {states[node]}, 0
-    (held, steps), *others = (fitch(child, states) for child in node)
-    for other, more in others:
-        held, steps = held & other or held | other, steps + more + (not held & other)
-    return held, steps
 
 
 def test_one_firm_split_outweighs_two_weak_ones():

@@ -44,9 +44,7 @@ def run(trees=STUDIES, taxonomy=RANKS, command=infer, **options):
 def clades(result):
     """Each as its sorted names with spaces between, and its label."""
     tree = result.tree
-    below = [{tree.taxa[taxon]} if taxon >= 0 else set() for taxon in tree.taxon]
-    for node, parent in enumerate(tree.parent[:-1]):
-        below[parent] |= below[node]
+    below = naive.clades(tree)
     return {
         " ".join(sorted(names)): value for names, value in zip(below, tree.support, strict=True)
     }
