@@ -146,8 +146,8 @@ def test_long_branches_that_attract_are_pointed_out():
         result = species_tree(genes(*zip(trees, (60, 35, 5), strict=True)), find_gene_flow=True)
         return " ".join(result.notes.remarks)
 
-    assert "attract each other in f1" in remarks(0.4)
-    assert "attract each other" not in remarks(0.05)
+    assert "In f1, one pair of lineages" in remarks(0.4)
+    assert "one pair of lineages" not in remarks(0.05)
 
 
 def test_a_wrong_branch_is_no_gene_flow():
@@ -186,7 +186,7 @@ def test_the_command_writes_the_table_and_marks_the_plots(run):
 
 def test_no_finding_is_a_table_without_rows(run):
     result = run("species-tree", "-", "--gene-flow", "flow.tsv", stdin=TREE)
-    assert "No sign of gene flow in 45 tests" in result.stderr
+    assert "No sign of gene flow was found in 45 tests" in result.stderr
     assert len(Path("flow.tsv").read_text().splitlines()) == 1
 
 

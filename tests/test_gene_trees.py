@@ -208,7 +208,7 @@ def test_unmeasured_pairs_and_blank_sequences_are_reported(run):
     rows["t5"] = rows["t4"].translate(str.maketrans("AC", "CA"))
     Path("g.fa").write_text(fasta(rows | {"blank": "N" * 400}))
     result = run("gene-trees", "g.fa", "--pairs", "p")
-    assert all(words in result.stderr for words in ["Saturated", "Too few sites", "blank in g.fa"])
+    assert all(words in result.stderr for words in ["saturated", "too few shared", "blank in g.fa"])
     assert naive.leaves(result.stdout) == set(rows)
     problems = {(row["taxon_1"], row["taxon_2"]): row["problem"] for row in table("p")}
     assert (problems["t0", "t1"], problems["t4", "t5"]) == ("imputed", "saturated")

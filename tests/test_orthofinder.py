@@ -38,7 +38,7 @@ def test_species_are_found_in_the_names(tmp_path, gene):
     result = species_tree(results(tmp_path, gene))
     assert result.taxa == tuple(sorted(SPECIES))
     assert result.summary["copies"] == "paralogs"
-    assert any("OrthoFinder's trees, of 5 species" in line for line in result.notes.remarks)
+    assert any("gene trees of 5 species" in line for line in result.notes.remarks)
 
 
 def unclear(species, tree, number):

@@ -184,7 +184,7 @@ def test_a_ghost_tree_votes_once():
     first, one, two = (shape.replace("#", text) for text in ("[0.1/0.3]:0.2", ":0.1", ":0.3"))
     profile, said = read(first + one + two + one + first + first)
     assert [np.nanmax(tree.length) for tree in profile.trees] == [0.2, 0.1, 0.2, 0.2]
-    assert "Took once" in said
+    assert "it counts once" in said
 
 
 def test_a_weight_beside_bracketed_support_is_not_lost():

@@ -21,7 +21,7 @@ def test_mrbayes_simple_consensus_votes_once():
         "tree con_50_majrule = ((A,B),C,(D,E));\nend;\n"
     )
     assert shapes(text * 2, min_support=70) == [naive.canonical("(A,B,C,(D,E));")] * 2
-    assert "Took once" in read(text)[1]
+    assert "it counts once" in read(text)[1]
 
 
 def test_a_wrapped_sequence_is_no_taxon():

@@ -156,7 +156,7 @@ def test_a_file_given_twice_counts_once(tmp_path):
     (tmp_path / "list").write_text("other\ttrees/a.tre\n")
     profile, said = read([folder, folder / "a.tre", tmp_path / "link"], manifest=tmp_path / "list")
     assert profile.names == ("a_1", "a_2")
-    assert "counted once: a.tre, link, other" in said
+    assert "count once: a.tre, link, other" in said
     (folder / "b.tre").write_text(AB + AC)
     assert "b.tre = a.tre" in read(folder)[1]
 

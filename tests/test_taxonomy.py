@@ -96,7 +96,7 @@ def test_open_trees_table_is_matched_by_its_identifiers():
 @pytest.mark.parametrize(
     ("table", "message"),
     [
-        ("colour,size\nred,1\n", "this is no taxonomy"),
+        ("colour,size\nred,1\n", "this is not a taxonomy"),
         ("genus,species\nZea,Zea mays\n", "none of the source trees' taxa"),
         (RANKS + "Coridae\tAlba\tAlba aa\n", "Alba_aa, and `taxonomy` has that name in 2 places"),
         ("name,parent\nAlba aa,Alba\nAlba,Alba aa\n", "run in a circle"),

@@ -119,7 +119,7 @@ def test_a_stopped_walk_vouches_for_no_branch(metric):
     result = infer(Newick(LOOSE), ties=True, metric=metric, monitor=monitor)
     assert not naive.splits(result.consensus)
     assert not result.summary["ties"]["finished"]
-    assert any("walk among equally good trees was cut" in w for w in result.summary["warnings"])
+    assert any("search for equally good trees was cut" in w for w in result.summary["warnings"])
 
 
 def test_ties_obey_the_constraint():

@@ -129,7 +129,8 @@ class Annotation:
         if self.wants_lengths and (fitted := fit_lengths(self.topology, self.single_copy, weights)):
             self.enter_lengths(
                 fitted,
-                "Branch lengths are fitted to the source trees', in the units of the median tree.",
+                "Branch lengths are fitted to those of the source trees, in the units of the "
+                "source tree with the median rate.",
                 "Branch lengths were fitted to those of the source trees, with one rate for each.",
             )
 
@@ -140,10 +141,12 @@ class Annotation:
         if len(guessed := topology.taxon[fitted.guessed & (topology.taxon != NULL)]):
             names = listed(topology.taxa[taxon] for taxon in guessed)
             self.notes.warn(
-                f"No source tree gives a length for {counted(len(guessed), 'taxon', 'taxa')}, "
-                f"so the median of the other tips stands in: {names}."
+                f"No source tree gives a length for {counted(len(guessed), 'taxon', 'taxa')}, so "
+                f"each gets the median length of the other tips: {names}."
             )
         if unmeasured := int(fitted.guessed.sum()) - len(guessed):
             count = counted(unmeasured, "interior branch", "interior branches")
-            self.notes.remark(f"Length 0 stands for no measurement on {count}.")
+            self.notes.remark(
+                f"No source tree measures {count}, so the length there is written as 0."
+            )
         self.set_lengths(fitted.length, remark, sentence)

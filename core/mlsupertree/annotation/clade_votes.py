@@ -21,7 +21,7 @@ _STATES = {
     "yes": "is in the tree",
     "no": "is not in the tree",
     "open": "is left open by the tree",
-    "untestable": "cannot be tested. It needs two taxa within it, and two outside.",
+    "untestable": "cannot be tested. A clade needs two taxa inside it and two outside.",
 }
 
 
@@ -91,9 +91,12 @@ def add_clade_votes(annotation: Annotation, clades: Mapping[str, set[str]]) -> N
         f"with support of {percent:g}% or more taken as strong."
     )
     for row, name in enumerate(list(clades)[:MOST_TOLD]):
-        votes = f": {counted(round(pro[row]), 'source tree')} for it, {contra[row]:,.0f} against."
+        votes = (
+            f". It has {counted(round(pro[row]), 'source tree')} for it and {contra[row]:,.0f} "
+            "against it."
+        )
         if absent := round(by_absence[row]):
-            votes += f" Of those for it, {absent:,} lack the taxa that break it."
+            votes += f" Of those for it, {absent:,} lack the taxa that break it up in the tree."
         annotation.notes.remark(
             f"{name} {_STATES[states[row]]}{votes * (states[row] != 'untestable')}"
         )

@@ -97,7 +97,9 @@ def named_taxa(taxa: Sequence[str], names: Sequence[str], role: str) -> list[int
 
         near = [match for name in unknown[:3] for match in get_close_matches(name, taxa, 1)]
         hint = f" Did you mean {listed(near)}?" if near else ""
-        message = f"The {role} names what is no taxon of the tree: {listed(map(repr, unknown))}."
+        message = (
+            f"The {role} has names that are not taxa of the tree: {listed(map(repr, unknown))}."
+        )
         raise OptionError(f"unknown-{role}", message + hint)
     found = sorted({position[name_key(name)] for name in wanted})
     if len(found) == len(taxa):
@@ -149,9 +151,12 @@ def _add_auto_root(annotation: Annotation) -> None:
     sure = f"{min(probability[best], 0.999):.3g}"
     annotation.methods["rooting"] = f"The tree was rooted {way}, with probability {sure}."
     text = f"The tree is rooted {way}. "
-    text += f"With probability {sure}, the root sets apart {listed(sides[0])}."
+    text += f"With probability {sure}, the root lies between {listed(sides[0])} and the other taxa."
     if probability[best] < SURE and len(nodes) > 1:
-        text += f" The next best ({probability[nodes[1]]:.2g}) sets apart {listed(sides[1])}."
+        text += (
+            f" The next best root, with probability {probability[nodes[1]]:.2g}, sets apart "
+            f"{listed(sides[1])}."
+        )
     annotation.notes.remark(text)
 
 
@@ -185,8 +190,8 @@ def _outgroup_branch(tree: Tree, outgroup: list[int], notes: Notes) -> RootPlace
     astray = (clade_mask(tree, node) == is_below) != is_out
     if len(strays := tree.taxon[astray & (tree.taxon != NULL)]):
         notes.warn(
-            "The outgroup is no clade of the tree. The root is on the branch that best separates "
-            f"it, with {counted(len(strays), 'taxon', 'taxa')} on the wrong side: "
+            "The outgroup is not a clade of the tree. The root is on the branch that best "
+            f"separates it, with {counted(len(strays), 'taxon', 'taxa')} on the wrong side: "
             f"{listed(tree.taxa[taxon] for taxon in strays)}."
         )
     return RootPlace(node, 0.5)

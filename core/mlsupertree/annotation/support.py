@@ -83,7 +83,7 @@ def choose_support(annotation: Annotation) -> NDArray[np.bool_]:
     weak = values < options["collapse"]
     if options["collapse"]:
         annotation.fields["num_collapsed_branches"] = count = int(weak.sum())
-        say(f"Contracted {count:,} of {branches}, for support below {options['collapse']:g}.")
+        say(f"Contracted {count:,} of {branches}, whose support is below {options['collapse']:g}.")
         if count:
             annotation.methods["collapse"] = (
                 f"Of the tree's {branches}, {counted(count, 'was', 'were')} collapsed for having "

@@ -81,8 +81,8 @@ class Analysis:
         if self.constraint and self.constraint.num_nodes < len(self.constraint.tips) + 2:
             example = "((a,b),c);" if profile.rooted else "((a,b),c,d);"
             self.notes.warn(
-                "--constraint has no split, and so no effect. A clade holds only against the taxa "
-                f"that the constraint puts outside it, as in {example}"
+                "--constraint has no interior branch, so it has no effect. A clade holds only "
+                f"against the taxa that the constraint puts outside it, as in {example}"
             )
         self.method = method.prepared(profile, self.notes)
         self.objective = self.method.objective(profile)

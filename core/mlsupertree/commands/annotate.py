@@ -173,7 +173,7 @@ def frozen(kind: type[Made], run: Run, method: Method, annotation: Annotation) -
     shares, names = result.contradicted_share, result.profile.names
     if worst := [index for index in result.worst_inputs[:WORST_NAMED] if shares[index] > 0]:
         named = ", ".join(f"{names[i]} ({100 * shares[i]:.3g}%)" for i in worst)
-        say(f"Trees with the largest share of their splits contradicted: {named}.")
+        say(f"These trees have the largest share of their splits contradicted: {named}.")
     if run.outliers:
         run.outliers.describe(run.notes)
     return result

@@ -193,8 +193,8 @@ def _clade(profile: Profile, names: tuple[str, ...]) -> NDArray[np.bool_]:
     if not 1 < inside.sum() < len(inside) - 1:
         raise OptionError(
             "trivial-clade",
-            f"Every tree has this clade. --clade needs two taxa or more, and must leave out "
-            f"{'one' if profile.rooted else 'two'} or more.",
+            "There is nothing to test, because every possible tree has this clade. --clade needs "
+            f"two taxa or more, and must leave out {'one' if profile.rooted else 'two'} or more.",
         )
     return inside
 
@@ -236,8 +236,8 @@ def _state_tests(table: Table, objective: Objective, notes: Notes) -> None:
     few = [row["tree"] for row in rows if row["delta"] and row["wins"] + row["losses"] < FEW_INPUTS]
     if few:
         notes.warn(
-            f"Under {counted(FEW_INPUTS, 'source tree')} tell the best tree from {listed(few)}. "
-            "With so few, rely on the winning-sites test, which is exact."
+            f"Fewer than {counted(FEW_INPUTS, 'source tree')} distinguish the best tree from "
+            f"{listed(few)}. With so few, rely on the winning-sites test, which is exact."
         )
 
 

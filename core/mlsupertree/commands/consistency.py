@@ -197,7 +197,8 @@ def _ready(options: Any) -> Experiment:
         if values[key] != option.default and (key != "beta" or name == "long-branch"):
             raise OptionError(
                 "fixed-model",
-                f"--experiment {name} has its own model, so {flag(key)} needs --experiment custom.",
+                f"--experiment {name} has its own model, so {flag(key)} can only be used with "
+                "--experiment custom.",
             )
     if name == "long-branch":
         return experiments.long_branch()

@@ -145,7 +145,9 @@ def gene_trees(run: Run, alignments: AlignmentInput) -> GeneTrees:
     )
     if method in _BY_SEARCH:
         if any(alignment.data_type == "dna" for alignment in read):
-            notes.warn(f"{method} reads DNA as purines and pyrimidines: transitions are ignored.")
+            notes.warn(
+                f"{method} reads DNA as purines and pyrimidines, so transitions are ignored."
+            )
         read = [alignment.in_two_states() for alignment in read]
 
     settings = method, options["seed"], options["effort"]
@@ -238,22 +240,27 @@ def _state_problems(result: GeneTrees) -> None:
     if sum(counts := columns.get("saturated_pairs", [])):
         value = "the largest distance in the alignment" if method == "logdet-nj" else "infinity"
         notes.warn(
-            f"Saturated, and given {value}: {counted(sum(counts), 'pair')} of sequences in "
-            f"{named(counts)}. --pairs lists them."
+            f"No distance can be measured for {counted(sum(counts), 'pair')} of sequences in "
+            f"{named(counts)}, which are too different (saturated). Such a pair was given "
+            f"{value}. --pairs lists them."
         )
     if sum(counts := columns.get("imputed_pairs", [])):
         notes.warn(
-            "Too few sites in common, and given a distance from the other sequences: "
-            f"{counted(sum(counts), 'pair')} in {named(counts)}. --pairs lists them."
+            "There are too few shared sites to measure a distance for "
+            f"{counted(sum(counts), 'pair')} of sequences in {named(counts)}, so it was estimated "
+            "from the other sequences. --pairs lists them."
         )
     if (few := columns["taxa"] < 4).any():
-        notes.warn(f"Fewer than four sequences, so no splits: {named(few)}.")
+        notes.warn(
+            "These alignments have fewer than four sequences, so their trees have no interior "
+            f"branch: {named(few)}."
+        )
     kinds, numbers = np.unique(columns["data_type"], return_counts=True)
     data = ", ".join(
         f"{n:,} {k.replace('dna', 'DNA')}" for k, n in zip(kinds, numbers, strict=True)
     )
     notes.remark(
-        f"{counted(len(result), 'unrooted tree')} ({data}) on "
+        f"Estimated {counted(len(result), 'unrooted tree')} ({data}) on "
         f"{counted(len(result.trees.taxa), 'taxon', 'taxa')}, by {method}."
     )
     possible = int(np.maximum(columns["taxa"] - 3, 0).sum())

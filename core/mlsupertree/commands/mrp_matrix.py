@@ -194,7 +194,10 @@ class MatrixResult(Result):
             if not nameless:
                 beside["the name table"] = name_table = f"{os.fspath(path)}.name-table"
             else:
-                notes.warn("To get the real names back, save them with --name-table FILE.")
+                notes.warn(
+                    "To get the real names back later, save the replacements with --name-table "
+                    "FILE."
+                )
         files.check_destinations(beside, [source.name for source in self.matrix.profile.sources])
 
         if column_weights is not None:
@@ -281,7 +284,7 @@ def mrp_matrix(run: Run, trees: TreeInput) -> MatrixResult:
     if options["format"] == "nexus" and any(map(needs_quotes, labels)):
         notes.remark("Some names are quoted. For MrBayes or IQ-TREE, use --plain-names.")
     notes.remark(
-        f"{form.title} matrix of {counted(len(taxa), 'row')} and "
+        f"The {form.title} matrix has {counted(len(taxa), 'row')} and "
         f"{counted(matrix.num_columns, 'column')}"
         + (f"; the first row is the all-zero outgroup {labels[0]}." if profile.rooted else ".")
     )

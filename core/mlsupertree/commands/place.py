@@ -134,7 +134,7 @@ def place(run: Run, trees: TreeInput) -> Placement:
     tree = with_names(tree, clades)
     if unplaced:
         notes.warn(
-            f"Left out {counted(len(unplaced), 'sample')} that no source tree resolves against "
+            f"Left out {counted(len(unplaced), 'sample')} that no source tree places relative to "
             f"three taxa of --tree: {listed(unplaced)}."
         )
     best = [row for row in table if row["rank"] == 1]
@@ -149,6 +149,7 @@ def place(run: Run, trees: TreeInput) -> Placement:
     if doubtful:
         named = listed(f"{sample} ({probability:.2g})" for probability, sample in doubtful)
         notes.remark(
-            f"The best branch has a probability below {SURE} for {len(doubtful):,}: {named}."
+            f"Even the best place has a probability below {SURE} for {len(doubtful):,} of the "
+            f"samples: {named}."
         )
     return Placement(run.record(), tree, table, unplaced, profile.num_trees)

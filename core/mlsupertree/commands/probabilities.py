@@ -46,7 +46,8 @@ def add_probabilities(annotation: Annotation, posterior: Posterior) -> None:
         say(f"About {about} of the {whole} can be expected to be true{given}.")
     if not convergence.reached:
         annotation.notes.warn(
-            f"The {chains} chains that give the probabilities did not converge: the mean standard "
-            f"deviation of their split frequencies is {convergence.spread:.3f}, and should be "
-            f"under {convergence.LIMIT}. The probabilities are rough. Raise --effort."
+            f"The {chains} chains that give the probabilities did not converge, so the "
+            "probabilities are rough. The mean standard deviation of their split frequencies is "
+            f"{convergence.spread:.3f}, and should be under {convergence.LIMIT}. Raise --effort "
+            "to make the chains longer."
         )

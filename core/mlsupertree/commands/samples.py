@@ -73,7 +73,9 @@ def add_samples(
         posterior = draw_more(tree.stripped(), wanted) or posterior
     topologies = posterior.thinned(wanted)
     if len(topologies) < wanted:
-        annotation.notes.warn(f"The run was stopped with {len(topologies):,} of the sampled trees.")
+        annotation.notes.warn(
+            f"The run was stopped when only {len(topologies):,} of the trees had been sampled."
+        )
     if dating := annotation.parts.get("dating"):
         annotation.parts["samples"] = dating.sample(topologies, options["seed"])
         return
@@ -116,7 +118,7 @@ def _add_consensus(annotation: Annotation, samples: Forest) -> None:
         annotation.notes.remark(f"{text}, and no rogue taxon blurs it.")
         return
     taxa = counted(len(names), "rogue taxon", "rogue taxa")
-    annotation.notes.remark(f"{text}, and {after:,} without {taxa}: {listed(names)}.")
+    annotation.notes.remark(f"{text}, and would have {after:,} without {taxa}: {listed(names)}.")
 
 
 def _rounded(tree: Tree) -> Tree:

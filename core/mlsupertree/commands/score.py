@@ -121,13 +121,14 @@ def _on_shared_taxa(profile: Profile, tree: Tree, notes: Notes) -> tuple[Profile
     held[tree.tips] = True
     if held.sum() < 3:
         shared = counted(int(held[profile.rooted :].sum()), "taxon", "taxa")
-        raise InputError("too-few-taxa", f"The tree shares only {shared} with the input trees.")
+        raise InputError("too-few-taxa", f"The tree shares only {shared} with the source trees.")
     if held.all():
         return profile, tree
     absent = [profile.taxa[taxon] for taxon in np.flatnonzero(~held)]
     notes.warn(
-        f"The tree lacks {counted(len(absent), 'taxon', 'taxa')} of the inputs: {listed(absent)}. "
-        "The inputs are pruned to match, so this score is not comparable with a complete tree's."
+        f"The tree lacks {counted(len(absent), 'taxon', 'taxa')} of the source trees: "
+        f"{listed(absent)}. The source trees are pruned to match, so this score cannot be "
+        "compared with that of a complete tree."
     )
     lacking = counted(len(absent), "taxon", "taxa")
     notes.step(f"The source trees were pruned of {lacking} that the given tree lacked.")

@@ -147,9 +147,12 @@ def simulate(run: Run) -> Simulation:
     kind = "rooted tree" if model.rooted else "unrooted tree"
     drawn = counted(count, kind if num_sites is None else "alignment")
     sites = "" if num_sites is None else f" of {counted(num_sites, 'site')}"
-    notes.remark(f"{drawn}{sites} under the {model.process} model, on {num_taxa:,} taxa.")
+    notes.remark(f"Simulated {drawn}{sites} under the {model.process} model, on {num_taxa:,} taxa.")
     if options["duplication"]:
-        notes.remark("A species labels all its copies, so read these trees with --multi-copy.")
+        notes.remark(
+            "Every copy of a gene bears the name of its species, so read these trees with "
+            "--multi-copy."
+        )
     whole = not model.subsets and not model.missing
     if model.process == "exponential" and model.beta is not None and whole:
         mean, most = expected_rf(model.truth, model.beta), 2 * (len(model.truth.taxa) - 3)

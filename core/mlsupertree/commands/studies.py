@@ -94,7 +94,11 @@ def _check(options: Mapping[str, Any]) -> None:
             raise OptionError("no-taxonomy", f"{flag(name)} needs --taxonomy.")
     for name, others, why in (
         ("ranked", ("bootstrap", "ties", "max_ties"), "which takes no account of ranks"),
-        ("complete", ("ties", "max_ties"), "for every place of an added species is equally good"),
+        (
+            "complete",
+            ("ties", "max_ties"),
+            "because every place of an added species is equally good",
+        ),
     ):
         for other in filter(options.get, others if options.get(name) else ()):
             raise OptionError("bad-option", f"{flag(name)} does not go with {flag(other)}, {why}.")
@@ -109,8 +113,9 @@ def _point_out_genera(run: Run, profile: Profile) -> None:
             examples.setdefault(genus, f"{genus} beside {name}")
     if examples:
         run.notes.warn(
-            f"A genus counts as a taxon apart from its own species: {listed(examples.values())}. "
-            "With --taxonomy it stands for its species."
+            "Some tips name a genus whose species are also tips, and count as taxa apart from "
+            f"them: {listed(examples.values())}. Give a --taxonomy to let each genus stand for "
+            "its species."
         )
 
 

@@ -68,16 +68,16 @@ def add_ties(annotation: Annotation, ties: "Ties", stopped_by: str | None) -> No
     }
     if not ties.finished:
         annotation.notes.warn(
-            f"The walk among equally good trees was cut short ({stopped_by}) with "
-            f"{counted(listed_trees, 'tree')} listed. No branch is known to be in all "
-            "such trees, so the consensus has none."
+            f"The search for equally good trees was cut short ({stopped_by}) with "
+            f"{counted(listed_trees, 'tree')} listed. No branch is known to be in all such trees, "
+            "so the consensus has none."
         )
         return
     if not lost:
         say(
             "No other tree scores as well."
             if ties.count
-            else "A heuristic walk met no other tree as good. It cannot rule one out."
+            else "The search found no other tree that scores as well, but it cannot rule one out."
         )
         return
     if ties.count is None:
@@ -91,7 +91,7 @@ def add_ties(annotation: Annotation, ties: "Ties", stopped_by: str | None) -> No
     say(f"Their strict consensus lacks {lost:,} of {len(annotation.branch_nodes):,} branches.")
     if unstable:
         taxa = counted(len(unstable), "unstable taxon", "unstable taxa")
-        say(f"Without {taxa}, the listed trees are all one: {listed(unstable)}.")
+        say(f"Without {taxa}, the listed trees are all the same: {listed(unstable)}.")
 
 
 def add_bootstrap(annotation: Annotation, estimator: "Estimator", run_jobs: Jobs) -> None:
@@ -140,6 +140,6 @@ def add_bootstrap(annotation: Annotation, estimator: "Estimator", run_jobs: Jobs
     )
     if partial := int((found.deciding[nodes] < len(done)).sum()):
         annotation.notes.remark(
-            f"Some replicates lost the taxa or overlap to decide {partial:,} of the branches, "
-            "and do not count there."
+            f"For {partial:,} of the branches, some replicates drew no source tree that can "
+            "decide the branch, and are not counted for it."
         )

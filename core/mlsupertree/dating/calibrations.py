@@ -66,8 +66,9 @@ class Bounds:
             old, young = self.clash
             raise InputError(
                 "calibrations-conflict",
-                f"--calibrations make {old.label} at least {old.least:g} old, and {young.label} at "
-                f"most {young.most:g}. In this tree the first is the same node, or lies within it.",
+                f"--calibrations make {old.label} at least {old.least:g} old, and {young.label} "
+                f"at most {young.most:g}. Both cannot hold, because in this tree the first is the "
+                "same node as the second or lies within it.",
             )
 
     def applied(self, age: Floats, rng: np.random.RandomState | None = None) -> Floats:

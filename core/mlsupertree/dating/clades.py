@@ -48,7 +48,10 @@ def calibrations_of(
         return all(map(names, entry.names)) and len(taxa) == 1 and taxa.pop() in merged
 
     if lost := [entry.label for entry in entries if is_merged(entry)]:
-        notes.warn(f"Left out the calibrations of what --rank made one tip: {listed(lost)}.")
+        notes.warn(
+            "Left out the calibrations of these groups, because --rank has merged each into one "
+            f"tip: {listed(lost)}."
+        )
     return tuple(_resolved(entry, names, sheet) for entry in entries if not is_merged(entry))
 
 

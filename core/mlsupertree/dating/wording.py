@@ -78,11 +78,16 @@ def describe(
         unit = f"in {whose} unit of time, and the root has age {age[-1]:.4g}"
     counts = {"the source trees": read, "branch lengths": lent, "a birth-death prior": guessed}
     origins = ", ".join(f"{count:,} by {what}" for what, count in counts.items() if count)
-    remark = f"The ages come from {' and '.join(means)}. Lengths are {unit}. Nodes: {origins}."
+    remark = (
+        f"The ages come from {' and '.join(means)}. Lengths are {unit}. The nodes were dated as "
+        f"follows: {origins}."
+    )
     if extinct:
-        remark += f" Extinct: {listed(extinct)}."
+        remark += f" These tips are taken as extinct: {listed(extinct)}."
     if num_roots:
-        remark += " The dates gave the root; --rooted would use the roots in the search too."
+        remark += (
+            " The dated trees gave the root. With --rooted, the search would use their roots too."
+        )
     return remark, " ".join(sentences)
 
 
@@ -100,20 +105,23 @@ def _describe_sources(
     first = dated.index[dated.leader]
     if units.absolute and units.relative.any():
         annotation.notes.remark(
-            f"Rescaled {counted(int(units.relative.sum()), 'tree')} in relative time or another "
-            f"unit: {listed(names[index] for index in np.sort(first[units.relative]))}."
+            f"Rescaled {counted(int(units.relative.sum()), 'tree')} whose ages are relative or in "
+            f"another unit: {listed(names[index] for index in np.sort(first[units.relative]))}."
         )
     source = consensus.readings.source[consensus.readings.doubt > _MISPLACED]
     if len(source):
         counts = np.bincount(first[source])
         worst = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
         annotation.notes.remark(
-            f"Gave little weight to {counted(len(source), 'age')} far out of line, as from a "
-            f"misplaced taxon: {listed(f'{names[tree]} ({counts[tree]:,})' for tree in worst)}."
+            f"Gave little weight to {counted(len(source), 'age')} far from those of the other "
+            "trees, as a misplaced taxon can cause. The counts by tree are "
+            f"{listed(f'{names[tree]} ({counts[tree]:,})' for tree in worst)}."
         )
     if len(far := np.flatnonzero(~units.relative & (np.abs(consensus.scale) > np.log(_FAR_OFF)))):
         named = (f"{names[first[i]]} ({scale[i]:.2g} times)" for i in far[np.argsort(first[far])])
-        annotation.notes.warn(f"Far older or younger than the other dated trees: {listed(named)}.")
+        annotation.notes.warn(
+            f"These dated trees are far older or younger than the others: {listed(named)}."
+        )
 
 
 def _warn_of_calibrations(annotation: Annotation, timescale: Timescale, age: Floats) -> None:
@@ -126,8 +134,8 @@ def _warn_of_calibrations(annotation: Annotation, timescale: Timescale, age: Flo
         if each.is_group and others[node] > len(each.taxa)
     ]:
         annotation.notes.warn(
-            "These groups of --calibrations are no clades of the tree, so their ages went to the "
-            f"smallest clade that holds them: {listed(broken)}."
+            "These groups of --calibrations are not clades of the tree, so their ages went to "
+            f"the smallest clade that holds them: {listed(broken)}."
         )
     far = [
         f"{each.label} ({age[node]:.4g}, not {target[node]:.4g})"

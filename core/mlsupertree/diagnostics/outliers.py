@@ -32,7 +32,7 @@ REASONS = {
     "wrong_species": "of individuals that lie outside their species",
     "too_close": "too close to a tip of another taxon",
     "long_branch": "on far too long a branch",
-    "misplaced": "further from home than lineage sorting explains",
+    "misplaced": "further from the usual place of the taxon than lineage sorting explains",
 }
 
 
@@ -61,8 +61,8 @@ class Outliers:
         table, tested = self.table, counted(self.num_tested, "tip")
         if self.split_species:
             notes.warn(
-                "The individuals of a species fall into two parts of the tree, and neither is "
-                f"plainly the right one: {listed(self.split_species)}."
+                "The individuals of these species fall into two parts of the tree, and it is not "
+                f"clear which is the right one: {listed(self.split_species)}."
             )
         if not self.num_tested:
             notes.warn(
@@ -71,7 +71,7 @@ class Outliers:
             )
         if not len(table):
             if self.num_tested:
-                notes.remark(f"No outlier among the {tested} that could be tested.")
+                notes.remark(f"No outlier was found among the {tested} that could be tested.")
             return
         counts = Counter(table["reason"])
         kinds = "; ".join(f"{counts[key]:,} {text}" for key, text in REASONS.items() if counts[key])
@@ -80,7 +80,10 @@ class Outliers:
         verb = "Pruned" if self.pruned else "Found"
         notes.remark(f"{verb} {outliers} among {tested}: {kinds}.{advice}")
         taxa = sorted(Counter(table["taxon"]).items(), key=lambda item: (-item[1], item[0]))
-        notes.remark(f"Taxa with the most: {', '.join(f'{name} ({n:,})' for name, n in taxa[:3])}.")
+        notes.remark(
+            "The taxa with the most outliers are "
+            f"{', '.join(f'{name} ({n:,})' for name, n in taxa[:3])}."
+        )
         rows = (row for row in table if row["reason"] == "wrong_species")
         if named := sorted({f"{row['tip']} ({row['taxon']})" for row in rows}):
             notes.warn(f"Most genes put these individuals outside their species: {listed(named)}.")

@@ -19,7 +19,7 @@ from mlsupertree.trees.profile import Profile
 def split_weights(profile: Profile, notes: Notes, option: str) -> NDArray[np.float64]:
     """Per source node, its split's support from 0 to 1, for the option that asks for it."""
     trees = profile.trees
-    support = profile.support_weights(notes, f"Or do without {option}.")
+    support = profile.support_weights(notes, f"You can also leave out {option}.")
     voting = trees.is_split & trees.per_node(profile.weights > 0)
     known = support[voting & ~np.isnan(support)]
     if not (known > 0).any():
@@ -30,8 +30,8 @@ def split_weights(profile: Profile, notes: Notes, option: str) -> NDArray[np.flo
     mean = float(np.sort(known).mean())
     if unknown := int(voting.sum()) - len(known):
         notes.warn(
-            f"{counted(unknown, 'branch', 'branches')} with no support value got the mean of the "
-            f"others, {mean:.3g}."
+            f"{counted(unknown, 'branch', 'branches')} without a support value got the mean "
+            f"support of the others, which is {mean:.3g}."
         )
     return np.nan_to_num(support, nan=mean)
 

@@ -53,8 +53,8 @@ def _without_unplaceable(
     voting[profile.studies[overlap.informative(profile)]] = True
     if silent := [*compress(profile.names, ~voting[profile.studies])]:
         notes.remark(
-            f"No vote from {counted(len(silent), 'tree')} without a resolved split or a weight: "
-            f"{listed(silent)}."
+            f"There is no vote for {counted(len(silent), 'tree')} with no resolved split or with "
+            f"weight 0: {listed(silent)}."
         )
     lost = overlap.unplaceable(overlap.with_taxonomy(profile, taxonomy))
     if complete and taxonomy is not None:  # One genus and its outgroup make no split.

@@ -133,14 +133,14 @@ def read_trees(
     if sizes[index] <= profile.rooted:
         raise InputError(
             "missing-taxa",
-            f"{tree} has none of the inputs' taxa, such as {profile.taxa[-1]}. "
-            f"Its tips are {listed(batch.labels)}.",
+            f"{tree} has none of the source trees' taxa, such as {profile.taxa[-1]}. Its tips are "
+            f"{listed(batch.labels)}.",
         )
     if complete and sizes[index] < len(profile.taxa):
         missing = np.setdiff1d(np.arange(len(profile.taxa)), forest[index].tips)
         raise InputError(
             "missing-taxa",
-            f"{tree} lacks {counted(len(missing), 'taxon', 'taxa')} of the inputs: "
+            f"{tree} lacks {counted(len(missing), 'taxon', 'taxa')} of the source trees: "
             f"{listed(profile.taxa[taxon] for taxon in missing)}.",
         )
     return GivenTrees(forest, names, tuple(batch.sources))
@@ -172,8 +172,8 @@ def _match(batch: Batch, profile: Profile, role: str) -> list[int]:
         foreign.remove(outgroups[0])
     if foreign:
         batch.notes.warn(
-            f"Pruned from --{role} {counted(len(foreign), 'taxon', 'taxa')} that the inputs do not "
-            f"place: {listed(foreign)}."
+            f"Pruned {counted(len(foreign), 'taxon', 'taxa')} from --{role} that the source trees "
+            f"do not place: {listed(foreign)}."
         )
     return [taxa[label] for label in batch.labels]
 

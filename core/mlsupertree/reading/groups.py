@@ -46,7 +46,7 @@ def share_by_group(
         if each in group_of:
             members.setdefault(name_key(group_of[each]).casefold(), []).append(each)
     if not (shared := [studies for studies in members.values() if len(studies) > 1]):
-        batch.notes.warn("--groups has no effect, for no two studies are in one group.")
+        batch.notes.warn("--groups has no effect, because no two studies are in one group.")
         return study
     leader, size = np.arange(len(names)), np.ones(len(names))
     for studies in shared:

@@ -152,18 +152,28 @@ class _Gatherer:
         batch.refuse_faults()
         if not batch.entries:
             verb = "is" if len(self.empty) == 1 else "are"
-            why = f": {listed(self.empty)} {verb} empty" if self.empty else " were given"
-            raise InputError("no-trees", f"No trees{why}.")
+            why = (
+                f": {listed(self.empty)} {verb} empty"
+                if self.empty
+                else (", because none were given")
+            )
+            raise InputError("no-trees", f"There are no trees{why}.")
         if self.empty:
             notes.warn(f"Skipped {counted(len(self.empty), 'empty file')}: {listed(self.empty)}.")
         if batch.repeats:
             notes.remark(
-                f"Took once a tree that MrBayes or IQ-TREE repeats, in {listed(batch.repeats)}."
+                "MrBayes or IQ-TREE wrote the same tree several times in "
+                f"{listed(batch.repeats)}, and it counts once."
             )
         if self.twice:
-            notes.warn(f"Given more than once, and counted once: {listed(self.twice)}.")
+            notes.warn(
+                f"These files were given more than once, and count once: {listed(self.twice)}."
+            )
         if self.copies:
-            notes.warn(f"These files are identical, and each votes: {listed(self.copies)}.")
+            notes.warn(
+                f"These files are identical, and each has a vote: {listed(self.copies)}. If one "
+                "is only a copy, leave it out."
+            )
         if batch.missing:
             lines = counted(sum(batch.missing.values()), "line")
             where = listed(map(os.path.basename, batch.missing))
@@ -249,7 +259,10 @@ def _read_file(batch: Batch) -> bool:
                 return False  # For some other kind of file, its first line says enough.
         blank = False
     if commented:
-        batch.notes.warn(f"{batch.file}: skipped {counted(commented, 'tree')} behind # or //.")
+        batch.notes.warn(
+            f"Skipped {counted(commented, 'tree')} in {batch.file} on lines that start with # or "
+            "//."
+        )
     return blank
 
 

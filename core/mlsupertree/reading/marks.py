@@ -24,7 +24,10 @@ def copy_pattern(labels: Iterable[str], notes: Notes) -> re.Pattern[str] | None:
     if marked := sorted(
         {label for label in labels if "%" in label and _COPY.sub(r"\1", label) != label}
     ):
-        notes.remark(f"Took the endings of these names as numbers of copies: {listed(marked)}.")
+        notes.remark(
+            "These names end in a number after %, and are read as copies of the taxon before it: "
+            f"{listed(marked)}."
+        )
     return _COPY if marked else None
 
 

@@ -116,7 +116,10 @@ def followed(renames: Renames, notes: Notes) -> Renames:
                 final[key] = distinct(ends)
                 chained.append(f"{key} to {' + '.join(final[key]) or 'nothing'}")
     if chained:
-        notes.warn(f"--rename renames some of its own new names, so it takes {listed(chained)}.")
+        notes.warn(
+            "Some new names of --rename are themselves renamed on other lines, so it changes "
+            f"{listed(chained)}."
+        )
     return final
 
 

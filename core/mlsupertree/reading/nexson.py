@@ -68,7 +68,8 @@ def _add_study(batch: Batch, study: Element, offset: int) -> None:
     if len(chosen) < len(trees):
         why = "the file is named for" if chosen[0] in named else "its curator prefers"
         batch.notes.remark(
-            f"Of {counted(len(trees), 'tree')} in {batch.file}, took what {why}: {listed(chosen)}."
+            f"Of {counted(len(trees), 'tree')} in {batch.file}, only those that {why} are used: "
+            f"{listed(chosen)}."
         )
     for key in chosen:
         entry = batch.entry(offset)

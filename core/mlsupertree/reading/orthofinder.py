@@ -35,8 +35,9 @@ def species_pattern(batch: Batch, forest: Forest, names: Sequence[str]) -> re.Pa
         genera = _by_next_word(list(zip(labels, trees, strict=True)))
         species = [name for genus, genes in genera.items() for name in _species(genus, genes)]
     batch.notes.remark(
-        f"Took these for OrthoFinder's trees, of {len(species):,} species: "
-        f"{listed(sorted(species))}. --taxon-pattern or --map can name others."
+        f"These are read as OrthoFinder's gene trees of {len(species):,} species: "
+        f"{listed(sorted(species))}. If the species are wrong, name them with --taxon-pattern or "
+        "--map."
     )
     return _pattern(species)
 

@@ -159,7 +159,8 @@ def _report_roots(batch: Batch, forest: Forest, names: Sequence[str], rooted: bo
     if not rooted:
         if count := sum(entry.rooted is True for entry in batch.entries):
             batch.notes.remark(
-                f"Ignored the declared root of {counted(count, 'tree')}; --rooted uses roots."
+                f"Ignored the declared root of {counted(count, 'tree')}. To use the roots, give "
+                "--rooted."
             )
         return
     degrees = forest.count(forest.below_root)
@@ -192,7 +193,7 @@ def _without_weak_branches(forest: Forest, percent: float, notes: Notes) -> Fore
     labelled = int(np.count_nonzero(~np.isnan(forest.support)))
     unlabelled = int(np.count_nonzero(forest.taxon == NULL)) - len(forest) - labelled
     if not labelled:
-        notes.warn("--min-support has no effect, for no branch has a support value.")
+        notes.warn("--min-support has no effect, because no branch has a support value.")
         return forest
     if _LIKELY_SHARE <= percent < 1:
         raise OptionError(
@@ -203,8 +204,8 @@ def _without_weak_branches(forest: Forest, percent: float, notes: Notes) -> Fore
         )
     kept = f", and kept {unlabelled:,} without a value" if unlabelled else ""
     notes.remark(
-        f"Collapsed {np.count_nonzero(weak):,} of {counted(labelled, 'branch', 'branches')} "
-        f"for support below {percent:g}%{kept}."
+        f"Collapsed {np.count_nonzero(weak):,} of {counted(labelled, 'branch', 'branches')}, "
+        f"whose support is below {percent:g}%{kept}."
     )
     if count := int(np.count_nonzero(weak)):
         branches = counted(count, "branch was", "branches were")

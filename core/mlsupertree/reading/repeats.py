@@ -15,7 +15,8 @@ def warn(profile: Profile, notes: Notes) -> None:
     if copies := [f"{profile.names[a]} = {profile.names[b]}" for a, b in _repeats(profile)]:
         notes.warn(
             f"{counted(len(copies), 'tree repeats', 'trees repeat')} an earlier one down to its "
-            f"branch lengths, and would vote again: {listed(copies)}."
+            f"branch lengths, which gives that tree another vote: {listed(copies)}. If a tree is "
+            "only a copy, leave it out."
         )
 
 

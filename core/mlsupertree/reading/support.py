@@ -66,7 +66,7 @@ def interpret(
     for unclear, cause, remedy in _ambiguous(trees, scales, found * (not field), scale is None):
         if unclear.any():
             doubts.append(f"In {listed(compress(names, unclear))}, {cause}. {remedy}.")
-            notes.warn(f"Support is left unread. {doubts[-1]}")
+            notes.warn(f"Some labels are not read as support. {doubts[-1]}")
             trees.support[trees.per_node(unclear)] = np.nan
             scales[unclear] = 0
     kinds = 0 if field else np.bitwise_or.reduce(found * (scales > 0))
@@ -74,8 +74,8 @@ def interpret(
         notes.remark(f"Support was read from the annotation {', '.join(keys)}.")
     if kinds & forms.SEVERAL:
         notes.remark(
-            "Of support written as a/b or a/b/c, the last value is used; "
-            "--support-field picks another."
+            "Where support is written as a/b or a/b/c, the last value is used. --support-field "
+            "picks another."
         )
     return scales, " ".join(doubts)
 
@@ -162,8 +162,8 @@ def without_false_resolution(trees: Forest, rooted: bool, notes: Notes) -> Fores
     if not false.any():
         return trees
     notes.remark(
-        f"Took as polytomies {counted(int(false.sum()), 'branch', 'branches')} of about zero "
-        f"length and without a support value, in {counted(len(set(owner[false])), 'tree')}."
+        f"Collapsed {counted(int(false.sum()), 'branch', 'branches')} with about zero length and "
+        f"no support value into polytomies, in {counted(len(set(owner[false])), 'tree')}."
     )
     branches = counted(int(false.sum()), "branch", "branches")
     notes.step(f"Polytomies replaced {branches} of about zero length and without support.")

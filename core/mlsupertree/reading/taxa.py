@@ -55,7 +55,9 @@ def check_labels(batch: Batch) -> None:
         if (mark := _MARKED.fullmatch(label)) and mark[1] in labels and label.encode() in bare
     }:
         batch.labels = [marked.get(label, label) for label in batch.labels]
-        batch.notes.warn(f"Took the endings of these names as branch marks: {listed(marked)}.")
+        batch.notes.warn(
+            f"These names end in a mark for PAML or HyPhy, which was removed: {listed(marked)}."
+        )
     captions = (unquoted(raw.decode(errors="replace")) for raw in batch.scanner.captions)
     if inner := sorted(labels.keys() & captions):
         batch.notes.warn(

@@ -28,7 +28,7 @@ def read(batch: Batch, offset: int) -> int:
         elif b"(" in text and word != b"ttags":
             raise Fault("this TNT command holds parentheses, but only tread gives trees", offset)
         elif word == b"ttags" and re.search(rb"\+\s*[0-9]", text):
-            message = f"{batch.file}: TNT's ttags are not read as support."
+            message = f"TNT's ttags in {batch.file} are not read as support."
             if message not in batch.notes.warnings:
                 batch.notes.warn(message)
         if word in (b"p", b"proc", b"procedure"):

@@ -52,8 +52,8 @@ def read_alignments(
         raise InputError("no-alignments", "No alignments were given.")
     if partitioned:
         notes.warn(
-            f"The character sets of {listed(partitioned)} are ignored: a matrix gives one tree. "
-            "If they are genes, save each as a file of its own."
+            f"The character sets of {listed(partitioned)} are ignored, because each matrix gives "
+            "one tree. If they are genes, save each as a file of its own."
         )
     if shortened:
         notes.warn(
@@ -95,5 +95,8 @@ def _comparable(alignments: list[Alignment], notes: Notes) -> list[Alignment]:
         lost += [f"{taxon} in {alignment.name}" for taxon, has in pairs if not has]
         kept.append(alignment if linked.all() else alignment.with_rows(linked))
     if lost:
-        notes.warn(f"Left out, for having no data at any site where the rest do: {listed(lost)}.")
+        notes.warn(
+            "Left out these sequences, which have no data at any site where the others do: "
+            f"{listed(lost)}."
+        )
     return kept

@@ -41,7 +41,10 @@ def describe(annotation: Annotation, classification: Classification) -> None:
         "num_unclassified": int(np.sum(~classification.classified)) - annotation.profile.rooted,
     }
     if added:
-        say(f"Only the taxonomy has {counted(added, 'taxon', 'taxa')}; --placements marks them.")
+        say(
+            f"The tree has {counted(added, 'taxon', 'taxa')} that only the taxonomy holds. "
+            "--placements marks them."
+        )
     if kept := annotation.kept_groups:
         say(
             f"The best score would break {counted(len(kept), 'group')} that no source tree "

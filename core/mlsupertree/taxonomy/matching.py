@@ -86,14 +86,14 @@ class Matching:
             taken.add(node)
         if guessed:
             notes.remark(
-                f"Classified by the genus or species in their names "
-                f"{counted(len(guessed), 'taxon', 'taxa')} that the taxonomy lacks: "
+                f"The taxonomy lacks {counted(len(guessed), 'taxon', 'taxa')} whose names begin "
+                "with a genus or species that it has, and they are classified by that: "
                 f"{listed(sorted(guessed))}."
             )
         if unknown:
             notes.warn(
-                f"The taxonomy lacks {counted(len(unknown), 'taxon', 'taxa')}, which the source "
-                f"trees alone place: {listed(sorted(unknown))}."
+                f"The taxonomy lacks {counted(len(unknown), 'taxon', 'taxa')}, so only the source "
+                f"trees place them: {listed(sorted(unknown))}."
             )
 
     def tip_name(self, node: int) -> str:

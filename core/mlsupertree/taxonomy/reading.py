@@ -118,8 +118,8 @@ def _from_table(sheet: Sheet, is_tip: IsTip) -> Taxonomy:
     if not any(lineages):
         raise sheet.error(
             sheet.rows[0] if sheet.rows else None,
-            "this is no taxonomy. Head the columns with their ranks (family, genus, species), or "
-            "give lineages with semicolons between their names, or a tree with named clades",
+            "this is not a taxonomy. Head the columns with their ranks (family, genus, species), "
+            "or give lineages with semicolons between their names, or a tree with named clades",
         )
     return Taxonomy.of_lineages(lineages)
 

@@ -27,7 +27,9 @@ def checked_rank(word: str | None, ranks: set[str], option: str) -> str:
     if (rank := rank_of_word(word)) and rank in ranks:
         return rank
     known = ", ".join(rank for rank in RANKS if rank in ranks) or "none"
-    raise OptionError("bad-rank", f"--{option} {word} is no rank of the taxonomy. It has {known}.")
+    raise OptionError(
+        "bad-rank", f"--{option} {word} is not a rank of the taxonomy, which has {known}."
+    )
 
 
 class Tips:
@@ -163,8 +165,9 @@ class Tips:
         idle = self.stands_for.pop(NULL, set())
         names = sorted(map(self.name, members))
         self.notes.remark(
-            f"{counted(len(names), 'name stands', 'names stand')} for the members of a group, with "
-            f"no vote for its monophyly: {listed(names)}."
+            f"{counted(len(names), 'name stands', 'names stand')} for the members of a group. "
+            "Such a tip places the group, but is no evidence that the group is a clade: "
+            f"{listed(names)}."
         )
         if idle:
             self.notes.remark(

@@ -27,7 +27,7 @@ def report_scattered(trees: Forest, notes: Notes) -> None:
     counts = surgery.scattered(trees)
     if len(taxa := np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]):
         named = (f"{trees.taxa[i]} ({counted(int(counts[i]), 'tree')})" for i in taxa)
-        notes.warn(f"Not monophyletic in some source trees: {listed(named)}.")
+        notes.warn(f"These taxa are not monophyletic in some source trees: {listed(named)}.")
 
 
 def one_of_each(trees: Forest) -> Iterator[Samples]:

@@ -85,7 +85,7 @@ def require_overlap(profile: Profile, hint: str = "", taxonomy: Tree | None = No
             hint += " Trees of three taxa need --rooted."
         raise InputError(
             "uninformative",
-            f"No tree is informative: that takes at least {need}, and a weight above zero.{hint}",
+            f"No tree is informative. A tree needs at least {need}, and a weight above zero.{hint}",
         )
     if groups.max() > 0 and taxonomy is not None:
         groups = overlap_groups(profile := with_taxonomy(profile, taxonomy))

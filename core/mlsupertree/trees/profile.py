@@ -122,7 +122,8 @@ class Profile:
         if not self.support_floor:
             return self.trees.support
         notes.remark(
-            "Support ends at 1/3, as aBayes and local posteriors do, so that is taken as none."
+            "The lowest support values are 1/3, as with aBayes and local posteriors, so 1/3 is "
+            "taken to mean no support."
         )
         floors = self.support_floor * (np.array(self.support_scales) == 1)
         floors = self.trees.per_node(floors)

@@ -61,7 +61,9 @@ class Bayes(Median):
             annotation.fields["criterion"] = self.criterion
             return
         annotation.methods["criterion"] = f"The criterion was {Median.sentence}."
-        annotation.notes.warn("With no sample of trees, this is the tree of --criterion ml.")
+        annotation.notes.warn(
+            "No trees were sampled before the run stopped, so this is the tree of --criterion ml."
+        )
 
     def consensus(self, *_: object) -> None:
         return None

@@ -61,7 +61,7 @@ def choose_weighting(profile: Profile, scheme: Scheme, notes: Notes) -> Weightin
 
     support = length = None
     if scheme != "length":
-        values = profile.support_weights(notes, "--weighting none does without support.")
+        values = profile.support_weights(notes, "--weighting none needs no support values.")
     if scheme in ("auto", "nearby"):
         return _nearby(profile, values, labelled, labels, unlabelled, voting, scheme, notes)
     if scheme != "length":
@@ -99,7 +99,7 @@ def _nearby(
             for_branches = Weighting("support", support)
     if count := int(by_length.sum()):
         which = f"in {counted(count, 'gene tree')} without any" if supported.any() else "values"
-        notes.remark(f"The lengths of the branches stand in for support {which}.")
+        notes.remark(f"Branch lengths are used in place of support {which}.")
     sizes, kept = np.diff(trees.start), nearness.support_of_lengths(trees)
     known = np.repeat(measured, sizes) & ~np.isnan(kept)
     support = np.where(known, kept * np.where(np.repeat(by_length, sizes), 1, support), support)
@@ -146,12 +146,19 @@ def _support(
         counts *= unreported is None or ~unreported
         if names := [profile.names[index] for index in np.flatnonzero(counts)]:
             notes.warn(
-                f"No support value for {counted(int(counts.sum()), 'branch', 'branches')} of "
+                "There is no support value for "
+                f"{counted(int(counts.sum()), 'branch', 'branches')} of "
                 f"{counted(len(names), 'gene tree')} ({listed(names)}). {treatment}"
             )
 
-    report(filled, "Each gets its tree's mean support, so that no clade or tree loses its say.")
-    report(~filled, "They are scattered or have no length, and count as support 0, as in wASTRAL.")
+    report(
+        filled, "Each gets the mean support of its tree, so that no clade or tree loses its vote."
+    )
+    report(
+        ~filled,
+        "As in wASTRAL, these count as support 0, because they follow no pattern or have no "
+        "length.",
+    )
     return support
 
 
@@ -190,13 +197,15 @@ def _length(
         )
     is_branch = is_tip | trees.is_split
     if missing := int(trees.count(is_branch & np.isnan(trees.length))[voting].sum()):
-        notes.warn(f"No length for {counted(missing, 'branch', 'branches')}; each counts as 0.")
+        notes.warn(
+            f"There is no length for {counted(missing, 'branch', 'branches')}, so 0 is used."
+        )
     if (
         long := voting & (2 * trees.count(is_tip & (trees.length > LONG_TIP)) > trees.num_tips)
     ).any():
         names = [profile.names[index] for index in np.flatnonzero(long)]
         notes.warn(
-            f"Length weights assume substitutions per site, and all but silence "
+            "Length weights assume substitutions per site, and so give almost no weight to "
             f"{counted(len(names), 'gene tree')} ({listed(names)}) whose tips are mostly longer "
             "than 1. If the trees are dated, use --weighting auto."
         )

@@ -88,11 +88,11 @@ class _Moves(Method):
         if inexact:
             remedy = "A greater --distance-effort"
             if measured.ruler.hurried:
-                remedy = "The stop cut their searches short, so `score` on this tree"
+                remedy = "The run was stopped early, so running `score` on this tree"
             notes.warn(
                 f"The score is an upper bound: the true sum lies between {lower:,.12g} and "
-                f"{upper:,.12g}, for the distance to {counted(inexact, 'source tree')} is only "
-                f"bounded. {remedy} may narrow that."
+                f"{upper:,.12g}, because the exact distance to {counted(inexact, 'source tree')} "
+                f"could not be found. {remedy} may narrow that."
             )
             annotation.score_text = (
                 f"between {wording.score(lower)} and {wording.score(upper)}, as some distances "
@@ -112,7 +112,10 @@ class _Moves(Method):
             annotation.parts["extended_trees"] = Forest.of(list(completed))
 
     def score_rivals(self, objective: Objective, trees: list[Tree], notes: Notes) -> Scored:
-        notes.remark("Any distance that --distance-effort left open counts as its upper bound.")
+        notes.remark(
+            "Where --distance-effort was too small to find a distance exactly, its upper bound "
+            "is used."
+        )
         return super().score_rivals(objective, trees, notes)
 
 

@@ -96,7 +96,10 @@ class Median(SplitMethod):
                 )
                 raise OptionError("majority-without-rf", message)
         if exact and weighted:
-            message = "The model of --exact-likelihood has one rate for a tree, so no --weighting."
+            message = (
+                "The model of --exact-likelihood has one rate for all the splits of a tree, so "
+                "it cannot be used with --weighting."
+            )
             raise OptionError("weighting-without-quartets", message)
         method = super().of(options)
         return Exact(method.options) if exact else method

@@ -70,19 +70,22 @@ def add_gene_flow(objective: Quartets, annotation: Annotation) -> None:
 
     say, level = annotation.notes.remark, f"at a false discovery rate of {rate:g}"
     if not tests:
-        say("Gene flow cannot be tested: no gene has taxa in all four subtrees round a branch.")
+        say("Gene flow cannot be tested: no gene has taxa in all four subtrees around a branch.")
     elif not events:
-        say(f"No sign of gene flow in {counted(tests, 'test')}, {level}.")
+        say(f"No sign of gene flow was found in {counted(tests, 'test')}, {level}.")
     else:
         first = f", of which the first {MOST_TOLD} are" * (len(events) > MOST_TOLD)
-        say(f"{counted(len(events), 'sign')} of gene flow {level}{first}:")
+        say(f"Found {counted(len(events), 'sign')} of gene flow {level}{first}:")
         for number, (event, four) in enumerate(zip(events[:MOST_TOLD], sides, strict=False), 1):
             one, two = (_named(tree, four[side]) for side in (0, 2))
             way = f"from {two} into {one}" if event.reading.directed else f"between {one} and {two}"
             share = f"about {100 * event.reading.share:.2g}% of the genes"
             say(f"f{number}: {way}, {share} (q = {event.q_value:.1g}).")
         if suspects := [f"f{row + 1}" for row in np.flatnonzero(attraction >= LONG)]:
-            say(f"Long branches may merely attract each other in {listed(suspects)}.")
+            say(
+                f"In {listed(suspects)}, one pair of lineages has much longer branches than the "
+                "other, so the cause may be long-branch attraction and not gene flow."
+            )
         say(CAVEAT)
 
 

@@ -41,13 +41,16 @@ def add_coalescent_lengths(annotation: Annotation, interior: Floats) -> None:
     remark = "Branch lengths are in coalescent units."
     sentence = "Interior branch lengths are in coalescent units."
     if np.array_equal(unknown, is_tip):
-        remark += f" The tips' are not estimated, and are written as {TIP_LENGTH:g}."
+        remark += f" The lengths of the tips are not estimated, and are written as {TIP_LENGTH:g}."
     else:
-        sentence = "Branch lengths are in coalescent units, the tips' from several individuals."
+        sentence = (
+            "Branch lengths are in coalescent units. Those of the tips were estimated from their "
+            "several individuals."
+        )
         if unknown.any():
             remark += (
-                f" For want of two individuals in a gene, {counted(int(unknown.sum()), 'tip')} "
-                f"cannot be estimated, and {TIP_LENGTH:g} stands in."
+                f" No gene has two individuals for {counted(int(unknown.sum()), 'tip')}, so the "
+                f"length there is written as {TIP_LENGTH:g}."
             )
     length = np.where(is_tip, np.where(unknown, TIP_LENGTH, tips), interior)
     annotation.set_lengths(length, remark, sentence)
