@@ -78,10 +78,10 @@ def taxonomy(size):
 
 
 def calibrations(size):
-    """Bounds on the oldest fork in each of 20 stretches of the tips."""
+    """Bounds on the oldest fork in each of 18 stretches of the tips."""
     gaps, step = generate.model(size), size // 20
     yield "id\ttaxon_1\ttaxon_2\tmin\tmax\n"
-    for first in range(5, size - step, step):
+    for first in range(step, size - step, step):
         age = YEARS * max(gaps[first : first + step - 5])
         yield f"c{first}\tt{first}\tt{first + step - 5}\t{0.8 * age:.3f}\t{1.3 * age:.3f}\n"
 
