@@ -182,6 +182,14 @@ CASES |= {
     for name, line in SIZED_CASES.items()
 }
 
+del CASES["simulate-families-100k"]  # It is past that model's limit.
+CASES |= {
+    "star": "infer star.nwk",
+    "star-species": "species-tree star.nwk",
+    "star-ties": "infer star-1000.nwk --ties --unstable u.tsv",
+    "limit-million": "species-tree million.nwk --time-limit 2",
+}
+
 # Python statements, run after `import mlsupertree`. Each `load` case is the baseline of the next.
 DENDROPY = "import dendropy; trees = dendropy.TreeList.get(path='genes.nwk', schema='newick')"
 BIOPYTHON = "from Bio import Phylo; trees = list(Phylo.parse('genes.nwk', 'newick'))"

@@ -94,6 +94,11 @@ def clades(size):
     yield from (f"t{tip}\t{name}\n" for tip, name in enumerate(genus) if name in named)
 
 
+def star(size):
+    """One tree with one split."""
+    yield f"((t0,t1),{','.join(f't{tip}' for tip in range(2, size))});\n"
+
+
 KINDS = {
     "true.nwk": generate.whole,
     "studies.nwk": studies,
@@ -109,6 +114,10 @@ INPUTS = {
     kind.replace(".", f"-{word}."): (make, size)
     for kind, make in KINDS.items()
     for word, size in SIZES.items()
+} | {
+    "star.nwk": (star, 10_000),
+    "star-1000.nwk": (star, 1000),
+    "million.nwk": (lambda count: generate.samples(50, count, 5), 1_000_000),
 }
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ import pytest
 import naive
 import naive_families as twin
 import strategies
+from mlsupertree import simulate
 from mlsupertree.notes import Notes
 from mlsupertree.reading import Newick, read_profile
 from mlsupertree.simulation.trees import coalescent_trees, yule_tree
@@ -78,6 +79,18 @@ def test_root_costs_match_reconciliation_under_every_pair_of_roots(seed):
             min(twin.reconciliation_cost(gene, rooted) for gene in genes)
             for rooted in twin.rootings(species)
         ]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_descent_in_a_large_tree_finds_the_cheapest_root(monkeypatch, seed):
+    drawn = simulate(taxa=150, count=30, duplication=0.1, loss=0.1, scale=3, seed=seed)
+    families, species = Families.of(drawn.trees), surgery.canonical(drawn.true_tree)
+    exact = root_costs(families, species).costs
+    monkeypatch.setattr("mlsupertree.trees.reconciliation.EVERY_ROOT_UP_TO", 0)
+    quick = root_costs(families, species).costs
+    best, tried = exact.sum(axis=0).argmin(), (quick == exact).all(axis=0)
+    assert quick.sum(axis=0).argmin() == best and tried[best] and tried.mean() < 0.5
+    assert (quick.sum(axis=0) <= exact.sum(axis=0)).mean() > 0.95
 
 
 @pytest.mark.parametrize("scale", [0.05, 1, 10])

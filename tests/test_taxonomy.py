@@ -13,7 +13,10 @@ import pandas as pd
 import pytest
 
 import naive
-from mlsupertree import InputError, Newick, OptionError, infer, score, species_tree
+from mlsupertree import InputError, Newick, OptionError, infer, score, simulate, species_tree
+from mlsupertree.taxonomy._stances import Peeler
+from mlsupertree.trees import surgery
+from mlsupertree.trees.spans import tip_spans
 
 RANKS = """family	genus	species
 Outidae	Out	Out aa
@@ -247,6 +250,26 @@ def test_names_and_broken_taxa_match_sets(seed, rooted):
         assert row["parts"] == sum(not any(a < b for b in pure) for a in pure)
         assert row["intruders"] == min(len(side) for side in found if side >= groups[name]) - 3
         assert row["trees_for"] == 3 - row["trees_against"] == sum(groups[name] in s for s in own)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_stances_match_the_splits_of_unresolved_trees(seed):
+    trees, rng = simulate(taxa=9, count=12, missing=0.3, seed=seed).trees, random.Random(seed)
+    trees = surgery.collapse(trees, np.array([rng.random() < 0.4 for _ in trees.parent]))
+    peeler, (begin, end) = Peeler(trees), tip_spans(trees)
+    tips = trees.taxon[trees.taxon >= 0].tolist()
+    for _ in range(30):
+        group, against, agreeing = set(rng.sample(range(9), rng.randint(1, 9))), [], []
+        for index, tree in enumerate(trees):
+            held = set(tree.tips.tolist())
+            sides = [set(tips[begin[i] : end[i]]) for i in range(*trees.start[index : index + 2])]
+            ours = held & group, held - group
+            if any(all(part & side and part - side for part in ours) for side in sides):
+                against.append(index)
+            if min(map(len, ours)) > 1 and any(side in ours for side in sides):
+                agreeing.append(index)
+        found = peeler.stances(np.array([*group], np.int32))
+        assert [each.tolist() for each in found] == [against, agreeing]
 
 
 def test_a_group_around_the_root_is_broken():

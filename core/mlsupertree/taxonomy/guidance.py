@@ -104,7 +104,7 @@ def undisputed(
         samples = posterior.thinned(SAMPLES_ASKED)
         whole = [places(classification, each, True)[groups] != NULL for each in samples]
         groups = groups[np.mean(whole, axis=0) > LIKELY]
-    disputed = [against.any() for against, _ in stances(classification, groups, profile)]
+    disputed = [len(against) > 0 for against, _ in stances(classification, groups, profile)]
     return groups[~np.array(disputed, bool)]
 
 

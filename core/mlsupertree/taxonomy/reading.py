@@ -6,6 +6,7 @@ import io
 import re
 from collections import defaultdict
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 from mlsupertree.errors import InputError
@@ -158,9 +159,14 @@ def _lineage(row: Row, separator: str, is_tip: IsTip) -> list[Step]:
     column = next((i for i, c in enumerate(cells) if ";" in c or _PREFIX.fullmatch(c)), None)
     if column is None:
         return []
-    steps = _completed([_step(part.strip()) for part in cells[column].split(";")])
+    steps = [*_steps(cells[column])]
     others = cells[:column] + cells[column + 1 :]
     return _with_tip(steps, next(filter(is_tip, others), cells[0] if column else ""))
+
+
+@lru_cache(maxsize=4096)  # The tips of a genus share a lineage.
+def _steps(lineage: str) -> tuple[Step, ...]:
+    return tuple(_completed([_step(part.strip()) for part in lineage.split(";")]))
 
 
 def _completed(steps: list[Step]) -> list[Step]:

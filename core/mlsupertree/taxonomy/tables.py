@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from mlsupertree.arrays import Indices
 from mlsupertree.table import Table
 from mlsupertree.taxonomy import clades
+from mlsupertree.taxonomy._stances import Peeler
 from mlsupertree.taxonomy.classification import Classification
 from mlsupertree.trees import surgery
 from mlsupertree.trees.profile import Profile, single_copy
-from mlsupertree.trees.spans import tip_spans
-from mlsupertree.trees.tree import NULL, ROOT, Forest, Tree
+from mlsupertree.trees.spans import first_nodes
+from mlsupertree.trees.tree import NULL, ROOT, Tree
 
 MOST_NAMED = 50  # in one cell
 _BROKEN = (
@@ -23,40 +26,20 @@ _BROKEN = (
 )
 
 
-class _Counter:
-    """Counts marked taxa below each node of some trees, and in the whole of the node's tree."""
-
-    def __init__(self, trees: Forest, taxon: NDArray[np.integer]) -> None:
-        self.trees, self.tips = trees, taxon[taxon != NULL]
-        self.begin, self.end = tip_spans(trees)
-        self.root = trees.per_node(trees.start[1:] - 1)
-
-    def __call__(self, marked: NDArray[np.bool_]) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
-        before = np.cumsum(np.append(False, marked[self.tips]), dtype=np.int32)
-        below = before[self.end] - before[self.begin]
-        return below, below[self.root]
-
-    def below(self, node: int) -> NDArray[np.integer]:
-        return self.tips[self.begin[node] : self.end[node]]
-
-
 def stances(
-    classification: Classification, groups: NDArray[np.intp], profile: Profile
-) -> Iterator[tuple[NDArray[np.bool_], NDArray[np.bool_]]]:
+    classification: Classification, groups: Indices, profile: Profile
+) -> Iterator[tuple[Indices, Indices]]:
     """For each group, the source trees that are against it, and those that have it as a clade.
 
     A source tree is against a group if it has a split that the group cannot stand beside.
     """
+    if not len(groups):
+        return
     sources, voting = single_copy(profile).trees, profile.weights > 0
-    in_sources = _Counter(sources, sources.taxon)
-    size, whole = in_sources(_counted(classification))
+    peeler = Peeler(surgery.restrict(sources, _counted(classification)))
     for group in groups.tolist():
-        inside, held = in_sources(_members(classification, group))
-        others, all_others = size - inside, whole - held
-        mixed = (inside > 0) & (inside < held) & (others > 0) & (others < all_others)
-        exact = ((inside == held) & (others == 0)) | ((inside == 0) & (others == all_others))
-        agree = sources.count(exact & (held > 1) & (all_others > 1)) > 0
-        yield (sources.count(mixed) > 0) & voting, agree & voting
+        against, agreeing = peeler.stances(classification.members(group))
+        yield against[voting[against]], agreeing[voting[agreeing]]
 
 
 def _counted(classification: Classification) -> NDArray[np.bool_]:
@@ -65,56 +48,89 @@ def _counted(classification: Classification) -> NDArray[np.bool_]:
     return classification.classified | is_root
 
 
-def _members(classification: Classification, group: int) -> NDArray[np.bool_]:
-    is_member = np.zeros(len(classification.taxa), bool)
-    is_member[classification.members(group)] = True
-    return is_member
-
-
 def broken_taxa(
     classification: Classification, tree: Tree, rooted: bool, profile: Profile
 ) -> Table:
-    taxa, counted, rows = np.array(classification.taxa, object), _counted(classification), []
-    in_tree = _Counter(surgery.as_forest(tree), clades.own_numbers(classification, tree))
+    scatter, rows = _Scatter(classification, tree, rooted), []
     groups = clades.broken(classification, tree, rooted)
     found = stances(classification, groups, profile)
     for group, (against, agree) in zip(groups.tolist(), found, strict=True):
-        members, is_member = classification.members(group), _members(classification, group)
-        parts, largest, intruders = _scatter(in_tree, is_member, counted & ~is_member, rooted)
+        members = classification.members(group)
+        parts, strays, intruders = scatter(members)
         rows.append(
             (
                 *(classification.names[group], classification.ranks[group] or None, len(members)),
-                *(parts, len(intruders), int(against.sum()), int(agree.sum())),
-                _cell(profile.names[index] for index in np.flatnonzero(against)),
-                _cell(sorted(taxa[np.setdiff1d(members, largest)])),
-                _cell(sorted(taxa[intruders])),
+                *(parts, len(intruders), len(against), len(agree)),
+                _cell(profile.names[index] for index in against[: MOST_NAMED + 1]),
+                *map(scatter.named, (strays, intruders)),
             )
         )
     return Table({name: [row[at] for row in rows] for at, name in enumerate(_BROKEN)})
 
 
-def _scatter(
-    count: _Counter, is_member: NDArray[np.bool_], is_other: NDArray[np.bool_], rooted: bool
-) -> tuple[int, NDArray[np.integer], NDArray[np.integer]]:
-    """The number of a group's largest pure clades, the taxa of the very largest, and the other taxa
-    of the smallest clade that holds them all."""
-    (inside, held), (others, all_others) = count(is_member), count(is_other)
-    above = count.trees.parent
+class _Scatter:
+    """How a tree scatters a group. Only the nodes above its members, and their children, are read.
 
-    def side(position: int) -> NDArray[np.integer]:
-        """Past the number of nodes, it is what lies above one."""
-        tips = count.below(position % len(above))
-        return tips if position < len(above) else np.setdiff1d(count.tips, tips)
+    Tips are numbered from left to right, among those of the taxa that count.
+    """
 
-    is_part = (inside > 0) & (others == 0) & (others[above] > 0)
-    if not rooted:  # The lowest node that holds all other taxa may have a part above it.
-        lowest = int(np.argmax(others == all_others))
-        is_part &= (count.begin >= count.begin[lowest]) & (count.end <= count.end[lowest])
-        is_part = np.append(is_part, (np.arange(len(above)) == lowest) & (inside < held))
-        inside, others = np.append(inside, held - inside), np.append(others, all_others - others)
-    holder = side(int(np.argmin(np.where(inside == held[0], others, len(above)))))
-    largest = side(int(np.argmax(inside * is_part)))
-    return int(is_part.sum()), largest, holder[is_other[holder]]
+    def __init__(self, classification: Classification, tree: Tree, rooted: bool) -> None:
+        taxon = clades.own_numbers(classification, tree)
+        counts = np.append(_counted(classification), False)[taxon]
+        self.rooted, self.parent, self.node = rooted, tree.parent, np.flatnonzero(counts)
+        self.tip_of = np.zeros(len(classification.taxa), np.intp)
+        self.tip_of[taxon[counts]] = np.arange(len(self.node))
+        before = np.cumsum(np.append(0, counts))
+        self.begin, self.end = before[first_nodes(tree.parent)], before[1:]
+        names = [classification.taxa[each] for each in taxon[counts].tolist()]
+        order = sorted(range(len(names)), key=names.__getitem__)
+        self.names, self.rank = [names[tip] for tip in order], np.argsort(order).astype(np.int32)
+        self._above: list[int] = tree.parent.tolist()
+        self._below: list[list[int]] = [[] for _ in self._above]
+        for node, above in enumerate(self._above[:-1]):
+            self._below[above].append(node)
+
+    def named(self, ranks: NDArray[np.int32]) -> str | None:
+        if len(ranks) > MOST_NAMED:
+            ranks = np.partition(ranks, MOST_NAMED)[: MOST_NAMED + 1]
+        return _cell(self.names[rank] for rank in np.sort(ranks).tolist())
+
+    def _around(self, tips: Indices) -> Indices:
+        forks: set[int] = set()
+        for node in self.node[tips].tolist():
+            while (node := self._above[node]) != NULL and node not in forks:
+                forks.add(node)
+        return np.sort([len(self._above) - 1, *chain(*map(self._below.__getitem__, forks))])
+
+    def __call__(
+        self, members: NDArray[np.int32]
+    ) -> tuple[int, NDArray[np.int32], NDArray[np.int32]]:
+        """The number of a group's largest pure clades; and as ranks of their names, its members
+        outside the very largest, and the other taxa of the smallest clade that holds them all."""
+        tips = np.sort(self.tip_of[members])
+        nodes = self._around(tips)
+        begin, end, count = self.begin[nodes], self.end[nodes], len(nodes)
+        inside = np.searchsorted(tips, end) - np.searchsorted(tips, begin)
+        others, above = end - begin - inside, np.searchsorted(nodes, self.parent[nodes])
+        is_part = (inside > 0) & (others == 0) & (others[above] > 0)
+        is_part[-1] = False
+        if not self.rooted:  # The lowest node that holds all other taxa may have a part above it.
+            lowest = int(np.argmax(others == others[-1]))
+            is_part &= (begin >= begin[lowest]) & (end <= end[lowest])
+            is_part = np.append(is_part, (np.arange(count) == lowest) & (inside < len(tips)))
+            inside = np.append(inside, len(tips) - inside)
+            others = np.append(others, others[-1] - others)
+        # Past `count`, a position stands for what lies above a node.
+        outer, largest = divmod(int(np.argmax(inside * is_part)), count)
+        strays = tips[((tips >= begin[largest]) & (tips < end[largest])) == bool(outer)]
+        holders = np.where(inside == len(tips), others, len(self.parent))
+        outer, holder = divmod(int(np.argmin(holders)), count)
+        first, last = begin[holder], end[holder]
+        if outer:
+            intruders = np.delete(self.rank, np.append(tips, np.arange(first, last)))
+        else:
+            intruders = np.delete(self.rank[first:last], tips - first)
+        return int(is_part.sum()), self.rank[strays], intruders
 
 
 def _cell(names: Iterable[str]) -> str | None:

@@ -1,6 +1,7 @@
 """Roots, resolves and cuts the trees of gene families, by the species below each node.
 
-A set of species is a row of bits, which are numbered anew in each family to keep the rows short.
+No set of species is ever held, for that would take the square of their number. It is enough to know
+where each tip meets the last tip before it of the same species.
 """
 
 from __future__ import annotations
@@ -16,10 +17,8 @@ from cython.cimports.mlsupertree._types import (
     Doubles,
     Ints,
     Longs,
-    Word,
-    Words,
-    popcount,
 )
+from cython.cimports.mlsupertree.trees._traversal import sort_ints
 from numpy.typing import NDArray
 
 from mlsupertree.trees.tree import Forest
@@ -27,88 +26,97 @@ from mlsupertree.trees.tree import Forest
 
 @cython.final
 @cython.cclass
-class _Sets:
-    """The species below each node of one family at a time."""
+class _Copies:
+    """The copies of the species in one family at a time."""
 
     start: ConstLongs
     parent: ConstInts
     taxon: ConstInts
-    bit: Ints  # per taxon
-    seen_in: Longs
-    words: cython.int
     size: cython.int
-    rows: Words  # per node: the species below it, then those below two or more of its children
+    # Per taxon: its last tip so far among the nodes of all families, and the top of all its tips.
+    last: Longs
+    top: Ints
+    # Per node: the species below it, and those that are nowhere else.
+    inside: Ints
+    confined: Ints
+    # Per tip, `elder` is the highest node that holds the species' last tip before it and not this
+    # one, or -1. Each node lists the tips whose elder is its child, in their order.
+    elder: Ints
+    first_copy: Ints
+    next_copy: Ints
+    stack: Ints
 
     def __init__(self, trees: Forest) -> None:
         self.start, self.parent, self.taxon = trees.start, trees.parent, trees.taxon
-        self.bit = np.zeros(len(trees.taxa), np.int32)
-        self.seen_in = np.full(len(trees.taxa), -1, np.int64)
-        words = np.minimum(trees.num_tips, len(trees.taxa)) // 64 + 1
-        self.rows = np.empty(int((2 * np.diff(trees.start) * words).max(initial=1)), np.uint64)
+        self.last = np.full(len(trees.taxa), -1, np.int64)
+        self.top = np.zeros(len(trees.taxa), np.int32)
+        room = int(np.diff(trees.start).max(initial=0))
+        self.inside, self.confined, self.elder = np.empty((3, room), np.int32)
+        self.first_copy, self.next_copy, self.stack = np.empty((3, room), np.int32)
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1, check=False)
     def load(self, family: cython.Py_ssize_t) -> cython.int:
+        """Families must be loaded in their order."""
         first = self.start[family]
         self.size = cython.cast(cython.int, self.start[family + 1] - first)
-        species: cython.int = 0
+        height: cython.int = 0  # of the stack of finished subtrees
         node: cython.int
-        word: cython.Py_ssize_t
+        for node in range(self.size):
+            self.inside[node], self.confined[node] = self.taxon[first + node] >= 0, 0
+            self.elder[node] = self.first_copy[node] = -1
         for node in range(self.size):
             taxon = self.taxon[first + node]
-            if taxon >= 0 and self.seen_in[taxon] != family:
-                self.seen_in[taxon], self.bit[taxon] = family, species
-                species += 1
-        self.words = species // 64 + 1
-        for word in range(2 * cython.cast(cython.Py_ssize_t, self.size) * self.words):
-            self.rows[word] = 0
-        for node in range(self.size):
-            if self.taxon[first + node] >= 0:
-                bit = self.bit[self.taxon[first + node]]
-                self.below(node)[bit >> 6] = cython.cast(Word, 1) << (bit & 63)
-            if self.parent[first + node] >= 0:
-                self.add(self.parent[first + node], self.below(node))
+            if taxon >= 0 and self.last[taxon] < first:
+                self.last[taxon], self.top[taxon] = first + node, node
+            elif taxon >= 0:
+                holder = _holder(self.stack, 0, height, self.last[taxon] - first)
+                self.elder[node] = self.stack[holder]
+                fork = self.parent[first + self.elder[node]]
+                self.inside[fork] -= 1
+                self.last[taxon], self.top[taxon] = first + node, max(self.top[taxon], fork)
+            while height and self.parent[first + self.stack[height - 1]] == node:
+                height -= 1
+            self.stack[height], height = node, height + 1
+        for node in range(self.size - 1, -1, -1):
+            taxon = self.taxon[first + node]
+            if self.elder[node] >= 0:
+                fork = self.parent[first + self.elder[node]]
+                self.next_copy[node], self.first_copy[fork] = self.first_copy[fork], node
+            elif taxon >= 0:
+                self.confined[self.top[taxon]] += 1
+        for node in range(self.size - 1):
+            self.inside[self.parent[first + node]] += self.inside[node]
+            self.confined[self.parent[first + node]] += self.confined[node]
         return 0
 
-    @cython.cfunc
-    @cython.inline
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def below(self, node: cython.Py_ssize_t) -> cython.p_ulonglong:
-        return cython.address(self.rows[2 * node * self.words])
 
-    @cython.cfunc
-    @cython.inline
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def add(self, node: cython.int, species: cython.p_ulonglong) -> cython.void:
-        row = self.below(node)
-        for word in range(self.words):
-            row[self.words + word] |= row[word] & species[word]
-            row[word] |= species[word]
-
-    @cython.cfunc
-    @cython.inline
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def count(self, species: cython.p_ulonglong) -> cython.int:
-        total: cython.int = 0
-        for word in range(self.words):
-            total += popcount(species[word])
-        return total
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _holder(tops: Ints, low: cython.int, high: cython.int, node: cython.longlong) -> cython.int:
+    """Of subtrees that follow each other, the position of the one that holds a node."""
+    while low + 1 < high:
+        middle: cython.int = (low + high) >> 1
+        if tops[middle - 1] < node:
+            low = middle
+        else:
+            high = middle
+    return low
 
 
 def species_counts(trees: Forest) -> NDArray[np.int32]:
     """The number of species below each node."""
-    sets: _Sets = _Sets(trees)
+    copies: _Copies = _Copies(trees)
     counts = np.empty(len(trees.parent), np.int32)
     out: Ints = counts
     with cython.nogil:
-        for family in range(sets.start.shape[0] - 1):
-            sets.load(family)
-            for node in range(sets.size):
-                out[sets.start[family] + node] = sets.count(sets.below(node))
+        for family in range(copies.start.shape[0] - 1):
+            copies.load(family)
+            for node in range(copies.size):
+                out[copies.start[family] + node] = copies.inside[node]
     return counts
 
 
@@ -129,14 +137,13 @@ def best_roots(trees: Forest) -> NDArray[np.int32]:
 
     Of equal roots, that is taken from which the farthest tip is nearest.
     """
-    sets: _Sets = _Sets(trees)
+    copies: _Copies = _Copies(trees)
     length: ConstDoubles = trees.length
     roots = np.zeros(len(trees), np.int32)
     root: Ints = roots
     room = int(np.diff(trees.start).max(initial=0))
-    # Per node: the species below it and beyond its branch, and the events that each side implies.
-    inside: Ints = np.empty(room, np.int32)
-    outside: Ints = np.empty(room, np.int32)
+    # Per node: the species below it, and the events that each side of its branch implies.
+    inside: Ints = copies.inside
     events_inside: Ints = np.empty(room, np.int32)
     events_outside: Ints = np.empty(room, np.int32)
     # Per node, over its neighbours: their summed species and events, and the three most species.
@@ -146,41 +153,37 @@ def best_roots(trees: Forest) -> NDArray[np.int32]:
     # Per node: its distance from the farthest tip below it, and by way of any two neighbours.
     depth: Doubles = np.empty(room)
     farthest: Doubles = np.empty(2 * room)
-    rest: Words = np.empty(len(trees.taxa) // 64 + 1, np.uint64)
     reach: cython.double
     node: cython.int
     k: cython.int
 
     with cython.nogil:
         for family in range(root.shape[0]):
-            sets.load(family)
-            first, words = sets.start[family], sets.words
-            for node in range(sets.size):
+            copies.load(family)
+            first = copies.start[family]
+            for node in range(copies.size):
                 total[node] = events[node] = 0
                 most[3 * node] = most[3 * node + 1] = most[3 * node + 2] = 0
                 farthest[2 * node] = farthest[2 * node + 1] = 0
-            for node in range(sets.size - 1):
-                species = inside[node] = sets.count(sets.below(node))
+            for node in range(copies.size - 1):
+                species = inside[node]
                 whole: cython.int = (most[3 * node] == species) + (most[3 * node + 1] == species)
                 events_inside[node] = events[node] + _events(species, total[node], whole)
                 depth[node] = farthest[2 * node]
-                above = sets.parent[first + node]
+                above = copies.parent[first + node]
                 total[above] += species
                 events[above] += events_inside[node]
                 _keep_most(cython.address(most[3 * above]), species)
                 reach = depth[node] + _span(length[first + node])
                 _keep_farthest(cython.address(farthest[2 * above]), reach)
 
-            everyone = sets.count(sets.below(sets.size - 1))
+            everyone = inside[copies.size - 1]
             fewest: cython.int = 0x7FFFFFFF
             nearest: cython.double = INFINITY
-            for node in range(sets.size - 2, -1, -1):
-                # The parent's rows now cover all its neighbours, and this node is taken out.
-                above = sets.parent[first + node]
-                around, own = sets.below(above), sets.below(node)
-                for k in range(words):
-                    rest[k] = around[words + k] | (around[k] & ~own[k])
-                species = outside[node] = sets.count(cython.address(rest[0]))
+            for node in range(copies.size - 2, -1, -1):
+                # The parent's sums now cover all its neighbours, and this node is taken out.
+                above = copies.parent[first + node]
+                species = everyone - copies.confined[node]
                 whole = -(inside[node] >= species)
                 for k in range(3):
                     whole += most[3 * above + k] >= species
@@ -197,7 +200,6 @@ def best_roots(trees: Forest) -> NDArray[np.int32]:
                 if implied < fewest or (implied == fewest and reach < nearest):
                     root[family], fewest, nearest = node, implied, reach
 
-                sets.add(node, cython.address(rest[0]))
                 total[node] += species
                 events[node] += events_outside[node]
                 _keep_most(cython.address(most[3 * node]), species)
@@ -237,62 +239,62 @@ def resolve(trees: Forest) -> tuple[NDArray[np.int64], NDArray[np.int32], NDArra
     In a polytomy, children that share species are joined first, so that a duplication is no
     deeper than it must be. Children precede their parents, but not in postorder.
     """
-    sets: _Sets = _Sets(trees)
+    copies: _Copies = _Copies(trees)
     starts = np.concatenate([[0], np.cumsum(np.maximum(2 * trees.num_tips - 1, 1))])
     parents, origins = np.full(starts[len(trees)], -1, np.int32), np.full(starts[len(trees)], -1)
     start: Longs = starts
     parent: Ints = parents
     origin: Longs = origins
     room = int(np.diff(trees.start).max(initial=0))
-    # A stack of finished subtrees: the old node whose row has their species, and their new top.
+    # A stack of finished subtrees, with the old and the new top of each. The children of a node
+    # that share species form a group, whose latest child leads it and has its new top.
     old: Ints = np.empty(room, np.int32)
     new: Ints = np.empty(room, np.int32)
+    leader: Ints = np.empty(room, np.int32)
+    met: Ints = np.empty(room, np.int32)
+    scratch: Ints = np.empty(room + 256, np.int32)
     node: cython.int
     child: cython.int
     group: cython.int
 
     with cython.nogil:
         for family in range(start.shape[0] - 1):
-            sets.load(family)
-            first, to = sets.start[family], start[family]
+            copies.load(family)
+            first, to = copies.start[family], start[family]
             height: cython.int = 0
             made: cython.int = 0
-            for node in range(sets.size):
+            for node in range(copies.size):
                 eldest = height
-                while eldest and sets.parent[first + old[eldest - 1]] == node:
+                while eldest and copies.parent[first + old[eldest - 1]] == node:
                     eldest -= 1
-                # The groups of children that share no species stand from `eldest` up to `end`.
-                end = eldest
+                copy = copies.first_copy[node]
                 for child in range(eldest, height):
-                    row, top, kept = old[child], new[child], eldest
-                    for group in range(eldest, end):
-                        if _meet(sets.below(row), sets.below(old[group]), sets.words):
-                            sets.add(row, sets.below(old[group]))
-                            parent[to + top] = parent[to + new[group]] = made
-                            top, made = made, made + 1
-                        else:
-                            old[kept], new[kept] = old[group], new[group]
-                            kept += 1
-                    old[kept], new[kept], end = row, top, kept + 1
-                if eldest == height:
-                    new[eldest], made = made, made + 1
-                for group in range(eldest + 1, end):
-                    parent[to + new[eldest]] = parent[to + new[group]] = made
-                    new[eldest], made = made, made + 1
-                origin[to + new[eldest]] = first + node
-                old[eldest], height = node, eldest + 1
+                    leader[child] = child
+                    count: cython.int = 0
+                    while 0 <= copy <= old[child]:
+                        group = _holder(old, eldest, child, copies.elder[copy])
+                        while leader[group] != group:
+                            leader[group] = leader[leader[group]]
+                            group = leader[group]
+                        if group != child:
+                            leader[group], met[count], count = child, group, count + 1
+                        copy = copies.next_copy[copy]
+                    sort_ints(cython.address(met[0]), count, cython.address(scratch[0]))
+                    for i in range(count):
+                        parent[to + new[child]] = parent[to + new[met[i]]] = made
+                        new[child], made = made, made + 1
+                top: cython.int = -1
+                for child in range(eldest, height):
+                    if leader[child] == child and top < 0:
+                        top = new[child]
+                    elif leader[child] == child:
+                        parent[to + top] = parent[to + new[child]] = made
+                        top, made = made, made + 1
+                if top < 0:
+                    top, made = made, made + 1
+                origin[to + top] = first + node
+                old[eldest], new[eldest], height = node, top, eldest + 1
     return starts, parents, origins
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _meet(one: cython.p_ulonglong, other: cython.p_ulonglong, words: cython.int) -> cython.bint:
-    shared: Word = 0
-    for word in range(words):
-        shared |= one[word] & other[word]
-    return shared != 0
 
 
 def cut(trees: Forest, duplication: ConstBytes) -> NDArray[np.int64]:

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from heapq import heappop, heappush
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -10,11 +13,15 @@ from numpy.typing import NDArray
 from mlsupertree.trees import surgery
 from mlsupertree.trees._reconciliation import Reconciler, places
 from mlsupertree.trees.families import Families
+from mlsupertree.trees.spans import first_nodes
+from mlsupertree.trees.sums import clade_sizes
 from mlsupertree.trees.tree import ROOT, Forest, Tree
 
 # So many pairs of a root and a node of a family take about a second.
 MOST_WORK = 1e8
 FEWEST_FAMILIES = 100
+EVERY_ROOT_UP_TO = 5 * MOST_WORK  # which the fewest families reach at about 1,200 taxa
+PATIENCE = 50  # roots in a row that are no cheaper
 
 
 class RootCosts(NamedTuple):
@@ -36,11 +43,46 @@ def root_costs(families: Families, species: Tree) -> RootCosts:
     work = np.cumsum(np.diff(trees.start)[asked]) * species.num_nodes
     asked = asked[: max(FEWEST_FAMILIES, np.searchsorted(work, MOST_WORK))]
     reconciler = Reconciler(trees.take(asked))
-    costs = [
-        reconciler.reconcile(surgery.reroot(species, node))[0]
-        for node in range(species.num_nodes - 1)
-    ]
-    return RootCosts(asked, np.column_stack(costs))
+
+    def cost(node: int) -> NDArray[np.int32]:
+        return reconciler.reconcile(surgery.reroot(species, node))[0]
+
+    if work[: len(asked)].max(initial=0) <= EVERY_ROOT_UP_TO:
+        return RootCosts(asked, np.column_stack([*map(cost, range(species.num_nodes - 1))]))
+    return RootCosts(asked, _by_descent(species, cost))
+
+
+def _by_descent(species: Tree, cost: Callable[[int], NDArray[np.int32]]) -> NDArray[np.int32]:
+    """From the middle of the tree, tries the neighbours of the cheapest branches so far.
+
+    Costs rise with the distance from the best root, so a branch that is not tried is given those of
+    the nearest that is, which flatter it.
+    """
+    parent, top = species.parent, species.num_nodes - 1
+    by_parent, sizes = np.argsort(parent, kind="stable"), clade_sizes(species)
+    first_child = np.searchsorted(parent[by_parent], np.arange(top + 2))
+
+    def beside(node: int) -> list[int]:
+        ends = node, int(parent[node])
+        below = (by_parent[first_child[end] : first_child[end + 1]].tolist() for end in ends)
+        return [other for other in (*chain(*below), ends[1]) if other != top]
+
+    middle = int(np.abs(2 * sizes[:-1] - sizes[-1]).argmin())
+    tried = {middle: cost(middle)}
+    least, idle = int(tried[middle].sum()), 0
+    waiting = [(least, middle)]
+    while waiting and idle < PATIENCE:
+        for node in beside(heappop(waiting)[1]):
+            if node not in tried:
+                tried[node] = cost(node)
+                heappush(waiting, (total := int(tried[node].sum()), node))
+                least, idle = min(least, total), (idle + 1) * (total >= least)
+    # The tried branches are connected, so all that lie below none of them are nearest the highest.
+    nearest = np.full(top + 1, list(tried).index(max(tried)))
+    first = first_nodes(parent)
+    for row, node in sorted(enumerate(tried), key=lambda item: -item[1]):
+        nearest[first[node] : node + 1] = row
+    return np.column_stack([*tried.values()])[:, nearest[:-1]]
 
 
 def reconciled(
