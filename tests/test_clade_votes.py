@@ -36,7 +36,9 @@ def test_each_class_of_vote():
     assert (bc["in_tree"], counts(bc)) == ("no", [0, 0, 1, 2, 3, 2])
     assert (counts(ac), ac["for_by_absence"]) == ([2, 1, 1, 1, 2, 1], 1)
     assert (alone["in_tree"], alone["lack_taxa"]) == ("untestable", 8)
-    assert "ab is in the tree: 4 source trees for it, 2 against." in result.notes.remarks
+    assert (
+        "ab is in the tree. It has 4 source trees for it and 2 against it." in result.notes.remarks
+    )
     (strict,) = species_tree(GENES, clades={"ab": ["a", "b"]}, strong_support=95).clade_votes
     assert counts(strict) == [2, 2, 1, 2, 0, 1]
 

@@ -152,7 +152,7 @@ def test_doubtful_labels_are_reported():
     profile, said = read(TREE + "((A#1,B{Test}),C,(D,lane#1));")
     assert profile.taxa == (*"ABCDE", "lane#1")
     assert "A#1, B{Test}" in said
-    assert "skipped 1 tree" in read(f"#{TREE}\n{TREE}")[1]
+    assert "Skipped 1 tree" in read(f"#{TREE}\n{TREE}")[1]
     assert "taxon numbers" in read("tread ((0 1)2(3 4));")[1]
 
 

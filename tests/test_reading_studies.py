@@ -164,7 +164,7 @@ def test_a_file_given_twice_counts_once(tmp_path):
 def test_a_repeated_tree_is_named():
     tree = "((a:1,b:2){}:3,c:4,(d:5,e:{})80:7);"
     text = tree.format(90, 6) + tree.format(90, 9) + "(e:6,d:5,(c:4,(b:2,a:1):3):7);" + AB * 2
-    assert "again: text_3 = text_1." in read(text)[1]
+    assert "vote: text_3 = text_1." in read(text)[1]
     assert "again" not in read(chain([tree.format(90, 6)] * 3))[1]
 
 

@@ -113,6 +113,6 @@ def test_the_quick_bounds_after_a_stop_hold_the_distances(metric, monkeypatch):
     monkeypatch.undo()
     careful = score(trees, tree=hurried, metric=metric)
     assert "The run was stopped early" in "".join(hurried.notes.warnings)
-    assert "The stop" not in "".join(careful.notes.warnings)
+    assert "stopped early" not in "".join(careful.notes.warnings)
     for side, sign in ("distance_lower", 1), ("distance_upper", -1):
         assert (sign * (np.subtract(careful.sources[side], hurried.sources[side])) >= 0).all()
