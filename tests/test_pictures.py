@@ -2,6 +2,9 @@
 
 import random
 import re
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -15,6 +18,7 @@ import naive
 import strategies
 from mlsupertree import Newick, infer, score, species_tree
 from mlsupertree.report import paragraph as methods
+from mlsupertree.report import plot
 from mlsupertree.report.layout import Ladderized
 from mlsupertree.report.page import count_bins
 from mlsupertree.report.scene import COLOURS, Scene
@@ -105,6 +109,43 @@ def test_a_large_tree_has_every_name_on_a_page(tmp_path):
     num_pages = len(re.findall(rb"/Type /Page\b", (tmp_path / "p.pdf").read_bytes()))
     assert f"Panel 1 of {num_pages}" in texts
     assert num_pages > 2
+
+
+@pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs Poppler on PATH")
+def test_poppler_reads_a_pdf_as_the_same_picture_and_text(tmp_path):
+    names = ["a(b)\\c", "Müller", "Ωμέγα", "x>Tj"]
+    result = infer(Newick("(('{}','{}'),('{}','{}'));".format(*names) * 2))
+    for name in "p.pdf", "p.png":
+        result.write_plot(tmp_path / name)
+    read = subprocess.run(["pdftotext", "p.pdf", "-"], cwd=tmp_path, capture_output=True, text=True)
+    assert set(names) < set(read.stdout.split()) and not read.stderr
+    subprocess.run(["pdftoppm", "-r", "300", "-png", "-singlefile", "p.pdf", "q"], cwd=tmp_path)
+    ours, theirs = (
+        255 - np.array(Image.open(tmp_path / name).convert("L").resize((60, 20), Image.BOX), int)
+        for name in ("p.png", "q.png")
+    )
+    assert np.corrcoef(ours.ravel(), theirs.ravel())[0, 1] > 0.95
+
+
+def test_a_huge_tree_is_an_overview_except_in_a_pdf(tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(plot, "MOST_TILED", 200)
+    tree = Newick(newick(strategies.ladder(260)))
+    result = score(tree, tree, metric="quartet")
+    result.write_plot(tmp_path / "p.pdf")
+    assert "overview" not in caplog.text
+    result.write_plot(tmp_path / "p.svg")
+    texts = svg_texts(tmp_path / "p.svg")
+    assert "Overview of 260 tips, of which one in 3 is named" in texts and "overview" in caplog.text
+    assert sum(text in result.taxa for text in texts) == 87
+
+
+def test_an_svg_needs_no_matplotlib(tmp_path):
+    code = (
+        f"import sys, mlsupertree; result = mlsupertree.species_tree({str(EXAMPLE)!r});"
+        "result.write_plot('p.svg'); result.write_quartet_bars('q.svg');"
+        "result.write_report('r.html'); assert 'matplotlib' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
 
 
 def test_names_stay_text_in_a_plot(tmp_path, caplog):

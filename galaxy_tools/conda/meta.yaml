@@ -32,6 +32,7 @@ requirements:
     - charset-normalizer >=3.0
     - click >=8.1
     - dendropy >=4.5
+    - fonttools >=4.22
     - jinja2 >=3.0
     - matplotlib-base >=3.6
     - numpy >=1.24

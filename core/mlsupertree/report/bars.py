@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
@@ -12,16 +11,15 @@ import numpy as np
 from mlsupertree.annotation.clade_votes import VOTES
 from mlsupertree.annotation.support import CONFIDENT
 from mlsupertree.errors import OptionError, listed
-from mlsupertree.notes import Notes
-from mlsupertree.report.canvas import INK, Canvas, text_width
-from mlsupertree.report.formats import plot_kind
+from mlsupertree.report.canvas import INK, MARGIN, MUTED, PAGE_WIDTH, Canvas, fitted, text_width
+from mlsupertree.report.formats import encoded, plot_kind
 from mlsupertree.report.layout import printable
-from mlsupertree.report.plot import DASHES, MARGIN, MUTED, PAGE_WIDTH, house_style, save
 from mlsupertree.report.scene import COLOURS
 from mlsupertree.splits.concordance import first_siblings
 from mlsupertree.table import Table
 from mlsupertree.trees.sums import clade_sizes
 from mlsupertree.writing.files import Destination, atomic_binary
+from mlsupertree.writing.wording import probability
 
 if TYPE_CHECKING:
     from mlsupertree.commands.supertree import Supertree
@@ -32,11 +30,10 @@ VOTE_COLOURS = (COLOURS[0], "#8ecbf0", "#8a8f96", "#f5c98f", COLOURS[2], "#e6e8e
 
 
 def write_bars(draw: Callable[[], Canvas], path: Destination, kind: str | None) -> None:
-    kind, content = plot_kind(path, kind), io.BytesIO()
-    with house_style():
-        save(draw(), content, kind, Notes())
+    kind = plot_kind(path, kind)
+    content = encoded([draw()], kind)
     with atomic_binary(path) as stream:
-        stream.write(content.getvalue())
+        stream.write(content)
 
 
 def quartet_bars(result: Supertree) -> Canvas:
@@ -66,9 +63,7 @@ def quartet_bars(result: Supertree) -> Canvas:
         node = result.branch_nodes[row]
         b, c = sizes[node - 1], sizes[sibling[node]]
         around = sizes[node] - b, b, c, len(tree.tips) - sizes[node] - c
-        canvas.origin = np.array(
-            [MARGIN + width * (place % COLUMNS), top + CHART_HEIGHT * (place // COLUMNS)]
-        )
+        canvas.origin = MARGIN + width * (place % COLUMNS), top + CHART_HEIGHT * (place // COLUMNS)
         values = {name: column[row] for name, column in branches.items()}
         _draw_chart(canvas, values, around, clades.get(values["branch"], ""), width - 10)
     return canvas
@@ -116,7 +111,7 @@ def _draw_chart(
     if np.isnan(branch["q1"]):
         canvas.text(0, 14, "No quartet resolves it.", 6, colour=MUTED)
         return
-    facts = f"pp {branch['pp1']:.2f}, {branch['effective_genes']:,.0f} genes"
+    facts = f"pp {probability(branch['pp1'])}, {branch['effective_genes']:,.0f} genes"
     canvas.text(0, 14, facts, 6, colour=MUTED)
     if not np.isnan(p := branch.get("rivals_p", np.nan)):
         canvas.text(0, 22, f"p = {p:.1g} for equal rivals", 6, colour=MUTED)
@@ -130,7 +125,7 @@ def _draw_chart(
         canvas.text(middle, bottom + 6, label, 6, align=0.5, bold=not j)
     third = bottom - BARS_HEIGHT / 3
     canvas.lines([[(left, bottom - BARS_HEIGHT), (left, bottom), (width, bottom)]], 0.5)
-    canvas.lines([[(left, third), (width, third)]], 0.5, linestyle=DASHES)
+    canvas.lines([[(left, third), (width, third)]], 0.5, dashed=True)
     for share, tick in (0, "0"), (1 / 3, "1/3"), (1, "1"):
         canvas.text(left - 2, bottom - share * BARS_HEIGHT, tick, 5.5, align=1, colour=MUTED)
     for line, (key, size) in enumerate(zip("abcd", sizes, strict=True)):
@@ -182,7 +177,4 @@ def _box(canvas: Canvas, x: float, y: float, width: float, height: float, colour
 
 
 def _fitted(name: str, size: float, room: float) -> str:
-    whole = text = printable(name.replace("_", " "))
-    while text and text_width(text + "…" * (text != whole), size) > room:
-        text = text[: min(len(text) - 1, 200)]
-    return text + "…" * (text != whole)
+    return fitted(printable(name.replace("_", " ")), size, room)

@@ -6,15 +6,11 @@ pages of a PDF, or the tiles of a PNG or SVG.
 
 from __future__ import annotations
 
-import io
 import math
-import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import TYPE_CHECKING
 
-import matplotlib
 import numpy as np
 from numpy.typing import NDArray
 
@@ -22,9 +18,11 @@ from mlsupertree.annotation.support import CONFIDENT
 from mlsupertree.notes import Notes
 from mlsupertree.report import time_axis
 from mlsupertree.report.brackets import Brackets
-from mlsupertree.report.canvas import INK, Canvas, has_glyphs, text_width
+from mlsupertree.report.canvas import DOUBT_INK, INK, MARGIN, MUTED, PAGE_WIDTH, Canvas, text_width
+from mlsupertree.report.formats import encoded
 from mlsupertree.report.layout import Ladderized, Layout
-from mlsupertree.report.scene import COLOURS, SLICES, Scene
+from mlsupertree.report.legend import Legend, draw_pies
+from mlsupertree.report.scene import Scene
 from mlsupertree.report.time_axis import TimeAxis
 from mlsupertree.trees.tree import NULL
 from mlsupertree.writing.wording import probability
@@ -32,20 +30,11 @@ from mlsupertree.writing.wording import probability
 if TYPE_CHECKING:
     from mlsupertree.commands.supertree import Supertree
 
-PAGE_WIDTH = 510.0  # 180 mm
 TREE_HEIGHT = 640.0
 MOST_ROWS = 125
-MARGIN = 8.0
-LEGEND_HEIGHT = 36.0
 HEADING_HEIGHT = 14.0
 LONGEST_LABEL = 60
-MUTED = "#666666"
-DOUBT_INK = "#b04500"
-DASHES = (0, (2.5, 1.5))
-PIXELS_WANTED = 16e6
-PIXELS_AT_MOST = 120e6
-SIDE_AT_MOST = 65_000  # Older Matplotlib draws nothing longer.
-READABLE_DPI = 144
+MOST_TILED = 10_000  # tips, past which one sheet is too large for viewers
 
 
 @dataclass(frozen=True)
@@ -152,11 +141,7 @@ class _Panel:
         left = self.width - MARGIN - self.brackets.width
         self.brackets.draw(canvas, left, self.y[self.tips], self.sizes.pitch)
         if self.scale and not self.axis:
-            step = 10.0 ** math.floor(math.log10(100 / self.scale))
-            length = step * max(k for k in (1, 2, 5) if k == 1 or k * step * self.scale <= 100)
-            left, right, y = self.x[0], self.x[0] + length * self.scale, self.height - 7
-            canvas.lines([[(left, y), (right, y)]], 0.8)
-            canvas.text(right + 3, y, f"{length:g}", 6.5)
+            time_axis.draw_scale_bar(canvas, self.x[0], self.height - 7, self.scale)
 
     def _draw_time(self, canvas: Canvas, axis: TimeAxis) -> None:
         axis.draw(canvas, self.heading + self.sizes.pitch / 2, self.bottom)
@@ -174,9 +159,9 @@ class _Panel:
         np.minimum.at(low, parent, y[1:])
         np.maximum.at(high, parent, y[1:])
         down = np.stack([x, low, x, high], axis=1)[~self.layout.is_tip].reshape(-1, 2, 2)
-        canvas.lines(across[unsupported[1:]], self.sizes.line, MUTED, linestyle=DASHES)
+        canvas.lines(across[unsupported[1:]], self.sizes.line, MUTED, dashed=True)
         canvas.lines(across[~unsupported[1:]], self.sizes.line)
-        canvas.lines(down, self.sizes.line, capstyle="projecting")
+        canvas.lines(down, self.sizes.line, square=True)
         if self.scene.rooted or self.layout.node[0] != self.scene.tree.num_nodes - 1:
             canvas.lines([[(MARGIN, y[0]), (x[0], y[0])]], self.sizes.line)
 
@@ -208,7 +193,7 @@ class _Panel:
         # Where the branch has room, its pie leaves the fork in view.
         back = np.minimum(radius + 0.9, room / 2)
         x, room = x - back, room - back
-        _draw_pies(canvas, np.column_stack([x, y]), radius, self.scene.shares[self.branches])
+        draw_pies(canvas, np.column_stack([x, y]), radius, self.scene.shares[self.branches])
         fits = self.value_width + radius + 1.2 < room
         offset = sizes.small_font * 0.36 + sizes.line + 0.6
         doubtful = self.scene.support.values[self.branches] < CONFIDENT
@@ -231,60 +216,11 @@ def _values(scene: Scene, branch: int) -> tuple[str, str]:
     return above * any(value < 1 for value in supports), below * (below != "0:0")
 
 
-def _caption(scene: Scene) -> list[str]:
-    support = scene.support.name + " / bootstrap support" * (scene.bootstrap is not None)
-    numbers = f"Above a branch: its {support}, if below 1."
-    numbers += " Below it: how many agree : conflict." * scene.shows_counts
-    dashes = "No source tree supports a dashed branch. " * bool((scene.shares[:, 0] == 0).any())
-    bars = "Bars are the 95% intervals of the ages." * ("lower" in scene.tree.node_columns)
-    numbers += " Arrows and f-numbers mark signs of gene flow." * bool(scene.flows)
-    return [numbers, dashes + scene.stars + scene.rooting + bars]
-
-
-def _draw_pies(
-    canvas: Canvas, centres: NDArray[np.float64], radius: float, shares: NDArray[np.float64]
-) -> None:
-    ends = shares.cumsum(axis=1)
-    canvas.circles(centres[ends[:, -1] == 0], radius * 0.55, MUTED, radius / 8)
-    canvas.circles(centres[ends[:, -1] > 0], radius, "white", radius / 6)
-    for colour, share, end in zip(COLOURS, shares.T, ends.T, strict=True):
-        canvas.wedges(centres[share > 0], radius, (end - share)[share > 0], end[share > 0], colour)
-
-
-def _legend_entries(scene: Scene) -> list[tuple[str, int | None]]:
-    """Each entry's words and colour; the hollow circle has none. Only what is drawn is listed."""
-    entries: list[tuple[str, int | None]] = [
-        (words, index) for index, words in enumerate(SLICES) if scene.shares[:, index].any()
-    ]
-    if not scene.shares.any(axis=1).all():
-        entries.append(("none can decide", None))
-    return entries
-
-
-def _legend_width(scene: Scene) -> float:
-    entries = sum(text_width(words, 7) + 20 for words, _ in _legend_entries(scene))
-    keys = text_width(scene.pie_title, 7.7) + 8 + entries
-    return max(keys, *(text_width(line, 6.5) for line in _caption(scene))) + 2 * MARGIN
-
-
-def _draw_legend(canvas: Canvas, scene: Scene) -> None:
-    x, y = MARGIN, MARGIN + 2
-    canvas.text(x, y, scene.pie_title, 7, bold=True)
-    x += text_width(scene.pie_title, 7.7) + 8
-    for words, colour in _legend_entries(scene):
-        shares = np.arange(len(COLOURS)) == colour
-        _draw_pies(canvas, np.array([[x + 3.5, y]]), 3.5, shares[None].astype(float))
-        canvas.text(x + 10, y, words, 7)
-        x += text_width(words, 7) + 20
-    for number, line in enumerate(_caption(scene)):
-        canvas.text(MARGIN, y + 11 + 8.5 * number, line, 6.5, colour=MUTED)
-
-
-def _sheet(scene: Scene, panels: Sequence[_Panel]) -> Canvas:
+def _sheet(legend: Legend, panels: Sequence[_Panel]) -> Canvas:
     """Panels in reading order, on a sheet that is about square."""
     area = sum(panel.width * panel.height for panel in panels)
     widest = max(1.15 * math.sqrt(area), 2 * PAGE_WIDTH)
-    corners, x, y, bottom, width = [], 0.0, LEGEND_HEIGHT, 0.0, _legend_width(scene)
+    corners, x, y, bottom, width = [], 0.0, legend.height, 0.0, legend.width
     for panel in panels:
         if x and x + panel.width > widest:
             x, y = 0.0, bottom + MARGIN
@@ -292,71 +228,32 @@ def _sheet(scene: Scene, panels: Sequence[_Panel]) -> Canvas:
         x, bottom = x + panel.width, max(bottom, y + panel.height)
         width = max(width, x)
     canvas = Canvas(width, bottom + MARGIN / 2)
-    _draw_legend(canvas, scene)
+    legend.draw(canvas)
     for panel, corner in zip(panels, corners, strict=True):
-        canvas.origin = np.array(corner)
+        canvas.origin = corner
         panel.draw(canvas)
     return canvas
 
 
 def picture(result: Supertree, kind: str, lengths: bool | None) -> bytes:
     """`lengths` is as in `write_plot`. The same result always gives the same bytes."""
-    scene, content, notes = Scene.of(result, intervals=bool(lengths)), io.BytesIO(), Notes()
+    scene, notes = Scene.of(result, intervals=bool(lengths)), Notes()
     lengths = bool(scene.time) if lengths is None else lengths
     if lengths and not scene.has_lengths:
         notes.warn("The tree has no branch lengths, so it is drawn as a cladogram.")
-    _draw(scene, content, kind, lengths, notes)
-    return content.getvalue()
+    if kind != "pdf" and len(scene.tree.tips) > MOST_TILED:
+        from mlsupertree.report.overview import overview
 
-
-def _draw(scene: Scene, stream: BinaryIO, kind: str, lengths: bool, notes: Notes) -> None:
+        notes.warn(
+            f"With more than {MOST_TILED:,} tips, a {kind.upper()} plot is an overview that names "
+            "only some. A PDF plot names all."
+        )
+        return encoded([overview(scene, lengths)], kind)
     pages = Ladderized(scene.tree).pages(MOST_ROWS)
     rows = min(max(page.num_rows for page in pages), MOST_ROWS)
     sizes = _Sizes(min(TREE_HEIGHT / rows, 15.0))
     numbers = {int(page.node[0]): number for number, page in enumerate(pages, 1)}
-    with house_style():
-        panels = [_Panel(scene, page, sizes, numbers, lengths) for page in pages]
-        if kind == "pdf":
-            from matplotlib.backends.backend_pdf import PdfPages
-
-            with PdfPages(stream, metadata={"CreationDate": None}) as document:
-                for panel in panels:
-                    document.savefig(_sheet(scene, [panel]).figure)
-        else:
-            save(_sheet(scene, panels), stream, kind, notes)
-    if kind != "svg" and not has_glyphs(scene.label("".join(scene.tree.taxa))):
-        notes.warn("The plot's font lacks some letters of the names. SVG uses the viewer's fonts.")
-
-
-@contextmanager
-def house_style() -> Iterator[None]:
-    """The same for every user, whatever their Matplotlib settings."""
-    settings: Any = {
-        "svg.fonttype": "none",
-        "svg.hashsalt": "mlsupertree",
-        "pdf.fonttype": 42,
-        "text.hinting": "no_hinting",
-    }
-    with matplotlib.rc_context(), warnings.catch_warnings():
-        matplotlib.rcdefaults()
-        matplotlib.rcParams.update(settings)
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        yield
-
-
-def save(canvas: Canvas, stream: BinaryIO, kind: str, notes: Notes) -> None:
-    if kind == "png":
-        _write_png(canvas, stream, notes)
-    else:
-        date = "Date" if kind == "svg" else "CreationDate"
-        canvas.figure.savefig(stream, format=kind, metadata={date: None})
-
-
-def _write_png(canvas: Canvas, stream: BinaryIO, notes: Notes) -> None:
-    width, height = canvas.figure.get_size_inches()
-    dpi = min(max(math.sqrt(PIXELS_WANTED / (width * height)), READABLE_DPI), 300)
-    limit = min(math.sqrt(PIXELS_AT_MOST / (width * height)), SIDE_AT_MOST / max(width, height))
-    if limit < READABLE_DPI:
-        notes.warn("The tree is too large for its names to be read in a PNG. Use PDF or SVG.")
-    dpi = math.floor(min(dpi, limit))
-    canvas.figure.savefig(stream, format="png", dpi=dpi, pil_kwargs={"compress_level": 3})
+    legend = Legend(scene)
+    panels = (_Panel(scene, page, sizes, numbers, lengths) for page in pages)
+    sheets = ([panel] for panel in panels) if kind == "pdf" else [list(panels)]
+    return encoded((_sheet(legend, each) for each in sheets), kind)

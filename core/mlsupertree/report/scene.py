@@ -26,7 +26,6 @@ if TYPE_CHECKING:
 # From Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLOURS = ("#0072b2", "#f0b429", "#d55e00", "#c4c8cd")
 SLICES = ("agree", "favour the main rival", "conflict otherwise", "leave it open")
-MOST_COUNTED = 100
 WEAK = 0.5  # Below this, a branch is more likely false than true.
 SURE = 0.995  # Greater support is shown as 1.
 _SUPPORTS = {
@@ -83,6 +82,7 @@ class Scene:
     added: frozenset[str] = frozenset()  # the taxa that only the taxonomy has
     holder: NDArray[np.int32] | None = None  # in a folded tree, the taxon that shows each real one
     flows: tuple[Flow, ...] = ()
+    shows_counts: bool = True  # in a plot; of genes, the pies say enough
 
     @classmethod
     def of(cls, result: Supertree, intervals: bool = False) -> Scene:
@@ -138,6 +138,7 @@ class Scene:
             added,
             holder,
             _flows(result, tree),
+            "pp1" not in result.topology.branch_columns,
         )
 
     @classmethod
@@ -180,11 +181,6 @@ class Scene:
         return printable(name.replace("_", " ") if self.italic else name) + "*" * (
             name in self.added
         )
-
-    @property
-    def shows_counts(self) -> bool:
-        """Whether a plot gives them. With genes in their hundreds, the pies say enough."""
-        return bool(self.counts.sum(axis=1).max(initial=0) < MOST_COUNTED)
 
     @property
     def has_lengths(self) -> bool:

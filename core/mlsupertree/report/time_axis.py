@@ -1,4 +1,4 @@
-"""The axis under a dated tree, with the present at its right end."""
+"""The scale under a tree. That of a dated tree has the present at its right end."""
 
 from __future__ import annotations
 
@@ -46,3 +46,11 @@ class TimeAxis(NamedTuple):
         """`ends` is two rows of ages."""
         left, right = self.at(ends)
         canvas.lines(np.stack([left, y, right, y], axis=1).reshape(-1, 2, 2), width, _BAR)
+
+
+def draw_scale_bar(canvas: Canvas, left: float, y: float, scale: float) -> None:
+    """For lengths that are no times. `scale` is the points in one of their units."""
+    step = 10.0 ** math.floor(math.log10(100 / scale))
+    length = step * max(k for k in (1, 2, 5) if k == 1 or k * step * scale <= 100)
+    canvas.lines([[(left, y), (left + length * scale, y)]], 0.8)
+    canvas.text(left + length * scale + 3, y, f"{length:g}", 6.5)
