@@ -25,8 +25,10 @@ def sides(tree):
 
 def split_terms(tree, inside, taxa):
     """Whether the tree displays a split of some of its taxa, and the split's Fitch length."""
-    displayed = any(side & taxa == inside for side in sides(tree))
+    return any(side & taxa == inside for side in sides(tree)), fitch_length(tree, inside, taxa)
 
+
+def fitch_length(tree, inside, taxa):
     def fitch(node):
         if isinstance(node, str):
             return ({node in inside} if node in taxa else {True, False}), 0
@@ -39,7 +41,7 @@ def split_terms(tree, inside, taxa):
             )
         return states, steps
 
-    return displayed, fitch(tree)[1]
+    return fitch(tree)[1]
 
 
 def missed_subtrees(tree, taxa):

@@ -3,6 +3,7 @@
 import math
 import random
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,16 +11,19 @@ import pytest
 import naive
 import naive_posterior as twin
 import strategies
-from mlsupertree.posterior._ages import Ages
 from mlsupertree.posterior._chain import Chain, slots_needed
-from mlsupertree.posterior._coverage import Coverage
+from mlsupertree.posterior._tally import Tally
+from mlsupertree.posterior.ages import SectorAges
+from mlsupertree.posterior.coverage import Sampling, Shapes
+from mlsupertree.posterior.probabilities import split_counts
 from mlsupertree.posterior.reliability import Reliability
-from mlsupertree.posterior.sources import Sources
-from mlsupertree.search.joins import to_joins
+from mlsupertree.posterior.sectors import Sectors, hung_from, in_postorder
+from mlsupertree.posterior.sources import Sources, clade_hashes
 from mlsupertree.trees import surgery
 from mlsupertree.trees._traversal import Ancestry
 from mlsupertree.trees.spans import under_one_root
-from mlsupertree.trees.tree import ROOT, Forest, Tree
+from mlsupertree.trees.sums import clade_sizes
+from mlsupertree.trees.tree import NULL, ROOT, Forest, Tree
 
 STRAY = 0.1
 
@@ -47,39 +51,51 @@ class Case:
         trees.append(trees[0])  # a copy
         self.constraint = constraint
         bound = constraint and Forest.of([naive.to_tree(constraint, taxa)])
-        model = Reliability(Sources.of(naive.to_profile(trees, taxa=taxa)), bound)
-        slots, age_slots = slots_needed(size)
-        votes = model.votes(slots)
+        sources = Sources.of(naive.to_profile(trees, taxa=taxa))
+        self.model = model = Reliability(sources, bound)
         below = [clade for tree in model.trees for clade in clades_of(tree)]
         whole = [clades_of(tree)[-1] for tree in model.trees for _ in tree.parent]
         self.splits = [(below[node], whole[node]) for node in model.nodes]
         self.displayed, self.saved = scale * numbers.uniform(0, 0.7, (2, len(self.splits)))
-        votes.set_rates(model.totals(self.displayed), model.totals(self.saved))
+        self.gains = model.fixed + np.array([*map(model.totals, (self.displayed, self.saved))])
 
         self.studies = [frozenset(rng.sample(names, rng.randint(2, 4))) for _ in range(num_sources)]
         self.missed = -scale * numbers.uniform(0, 1, (num_sources, 4))
         self.shape = numbers.uniform(0, 0.5, size + 1)
         self.shape += self.shape[::-1].copy()
-        coverage = Coverage(slots, np.ones(size, np.int32), self.shape)
-        pairs = [(i, taxa.index(name)) for i, study in enumerate(self.studies) for name in study]
-        coverage.set_studies(*np.array(pairs, np.int32).T.copy(), self.missed)
+        self.shapes, self.sampling = Shapes(taxa, False), Sampling(sources)
+        self.shapes.total, self.shapes.logs, self.sampling.missed = size, self.shape, self.missed
+        members = [naive.to_tree(tuple(sorted(study)), taxa, as_is=True) for study in self.studies]
+        self.sampling.members = Forest.of(members)
 
-        ages, self.dated = None, []
+        self.dated = []
         if dated:
-            rooted = Forest.of([naive.to_tree(tree, taxa, as_is=True) for tree in trees[:-1]])
-            above = Ancestry(under_one_root(rooted.parent, rooted.start))
-            ages = Ages(age_slots, rooted.start, rooted.taxon, above)
-            table = numbers.uniform([0, 1], [1, 12], (2 * len(rooted.parent), 2))
-            ages.set_evidence(table, STRAY)
-            self.dated = [clades_of(tree) for tree in rooted]
+            self.rooted = Forest.of([naive.to_tree(tree, taxa, as_is=True) for tree in trees[:-1]])
+            self.table = numbers.uniform([0, 1], [1, 12], (2 * len(self.rooted.parent), 2))
+            self.dated = [clades_of(tree) for tree in self.rooted]
             keys = [(i, clade) for i, clades in enumerate(self.dated) for clade in clades]
-            self.evidence = dict(zip(keys, table.reshape(-1, 2, 2), strict=True))
+            self.evidence = dict(zip(keys, self.table.reshape(-1, 2, 2), strict=True))
 
-        self.chain = Chain(size, votes, coverage, ages, seed, np.zeros(1, np.uint8))
         start = strategies.random_tree(rng, taxa)
         while not self.allows(start):
             start = strategies.random_tree(rng, taxa)
-        self.chain.plant(to_joins(naive.to_tree(start, taxa)), 0)
+        self.seed, self.start = seed, hung_from(naive.to_tree(start, taxa), 0)
+        self.enter(Sectors(self.start, 2 * size), 0)
+
+    def enter(self, sectors, sector):
+        """Makes the chain of one sector of the start."""
+        self.nodes, size, ages = sectors.nodes(sector), sectors.num_leaves[sector], None
+        slots, age_slots = slots_needed(size)
+        votes = self.model.narrowed(sectors).votes(sector, slots, *self.gains)
+        coverage = self.sampling.narrowed(sectors, self.shapes)(sector, slots)
+        if self.dated:
+            above = Ancestry(under_one_root(self.rooted.parent, self.rooted.start))
+            dated = SectorAges(self.rooted, above, sectors)
+            ages = dated.kernel(sector, age_slots, self.table, STRAY)
+        self.chain = Chain(size, votes, coverage, ages, self.seed, np.zeros(1, np.uint8))
+        self.age = np.append((1 - 1.5 / clade_sizes(self.start)[:-1]).clip(0), 1)
+        age = self.age[np.append(self.start.parent[self.nodes[-1]], self.nodes[1:])]
+        self.chain.plant(sectors.joins(sector), age)
 
     def allows(self, tree):
         bound = self.constraint
@@ -108,19 +124,24 @@ class Case:
         return {key: weight / total for key, weight in weights.items()}
 
     def tree(self):
-        columns = np.empty((2, 2 * len(self.taxa) - 1), np.int32)
-        self.chain.write(*columns)
-        return surgery.canonical(Tree.bare(self.taxa, *columns))
+        parent = self.start.parent.copy()
+        self.chain.write_back(self.nodes, parent)
+        return self.trees(parent[None])[0]
+
+    def trees(self, parents):
+        taxon = self.start.taxon[in_postorder(parents)]
+        rows = zip(parents, taxon, strict=True)
+        return [surgery.canonical(Tree.bare(self.taxa, *row)) for row in rows]
 
     def counts(self, draws, advance):
-        columns = np.empty((draws, 2, 2 * len(self.taxa) - 1), np.int32)
-        for parent, taxon in columns:
+        parents = np.tile(self.start.parent, (draws, 1))
+        for parent in parents:
             advance()
-            self.chain.write(parent, taxon)
-        rows, counts = np.unique(columns, axis=0, return_counts=True)
+            self.chain.write_back(self.nodes, parent)
+        rows, counts = np.unique(parents, axis=0, return_counts=True)
         found = Counter()
-        for row, count in zip(rows, counts, strict=True):
-            found[surgery.canonical(Tree.bare(self.taxa, *row)).key] += count
+        for tree, count in zip(self.trees(rows), counts, strict=True):
+            found[tree.key] += count
         return found
 
 
@@ -171,3 +192,96 @@ def test_gains_add_up_on_a_larger_tree_with_many_words_of_sources(dated):
         now = case.log_weight(naive.nested(case.tree()))
         assert case.chain.gain == pytest.approx(now - before, abs=1e-8)
     assert np.sum(case.chain.moves) > 100
+
+
+# Sectors
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_sector_gains_what_the_whole_tree_does(seed):
+    case = Case(seed, 26, num_sources=25, scale=0.1)
+    before, sectors = case.log_weight(naive.nested(case.tree())), Sectors(case.start, 9, seed)
+    moves = 0
+    for sector in range(len(sectors)):
+        case.enter(sectors, sector)
+        case.chain.wander(100)
+        now = case.log_weight(naive.nested(case.tree()))
+        assert case.chain.gain == pytest.approx(now - before, abs=1e-8)
+        moves += np.sum(case.chain.moves)
+    assert len(sectors) > 3
+    assert moves > 100
+
+
+def test_a_source_tree_of_many_blocks_reaches_each_sector_whole():
+    rng, taxa = random.Random(1), tuple(f"t{i:03}" for i in range(150))
+    source, start = (
+        strategies.random_tree(rng, taxa),
+        hung_from(naive.to_tree(strategies.random_tree(rng, taxa)), 0),
+    )
+    model = Reliability(Sources.of(naive.to_profile([source])), None)
+    rates = np.random.RandomState(1).uniform(0, 0.3, len(model.nodes))
+    below = clades_of(model.trees[0])
+
+    def log_weight(parent):
+        taxon = start.taxon[in_postorder(parent[None])[0]]
+        tree = naive.nested(Tree.bare(taxa, parent, taxon))
+        return -rates @ [twin.fitch_length(tree, below[node], below[-1]) for node in model.nodes]
+
+    sectors, before = Sectors(start, 90, 1), log_weight(start.parent.copy())
+    for sector, size in enumerate(sectors.num_leaves):
+        slots = slots_needed(size)[0]
+        votes = model.narrowed(sectors).votes(sector, slots, *model.gains(rates, 1))
+        shapes = Shapes(taxa, False).kernel(sectors, sector, slots)
+        chain = Chain(size, votes, shapes, None, 1, np.zeros(1, np.uint8))
+        chain.plant(sectors.joins(sector))
+        chain.wander(200)
+        chain.write_back(sectors.nodes(sector), parent := start.parent.copy())
+        assert chain.gain == pytest.approx(log_weight(parent) - before)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_sector_dates_its_nodes_as_the_whole_tree_does(seed):
+    """With the same draws, a node's new age depends only on its own evidence and its bounds."""
+    case = Case(seed, 26, dated=True, num_sources=25)
+
+    def new_age(sectors, node):
+        case.enter(sectors, sectors.sector[node])
+        child = np.flatnonzero(case.nodes == node - 1).astype(np.int32)
+        case.chain.sweep(5, child, np.ones_like(case.nodes), True)
+        case.chain.write_back(case.nodes, case.start.parent.copy(), case.age)
+        return case.age[node]
+
+    whole, parts = Sectors(case.start, 60), Sectors(case.start, 9, seed)
+    nodes = np.flatnonzero(case.start.taxon[:-1] == NULL)
+    ages = [new_age(whole, node) for node in nodes]
+    assert [new_age(parts, node) for node in nodes] == pytest.approx(ages)
+    assert len(set(ages)) > 15
+
+
+@pytest.mark.parametrize("is_ladder", [False, True])
+def test_sectors_cover_the_tree_and_their_borders_move(is_ladder):
+    tree = naive.to_tree(strategies.random_tree(random.Random(1), [f"t{i}" for i in range(400)]))
+    tree = hung_from(strategies.ladder(400) if is_ladder else tree, 7)
+    weight, last = np.ones(tree.num_nodes), set()
+    for seed in range(40):
+        sectors = Sectors(tree, 64, seed, weight)
+        assert 8 < sectors.num_leaves[:-1].min() <= sectors.num_leaves.max() <= 65
+        nodes = np.concatenate([sectors.nodes(i)[1:-1] for i in range(len(sectors))])
+        assert sorted(nodes) == list(range(1, tree.num_nodes - 2))
+        assert not last & set(sectors.tops[:-1])
+        last, weight[:], weight[sectors.tops] = set(sectors.tops), 1, 1e-9
+
+
+@pytest.mark.parametrize("is_root_added", [False, True])
+def test_the_tally_counts_each_split_of_each_tree_once(is_root_added):
+    case, tally, trees = Case(3, 20, scale=0.1), Tally(), []
+    taxon = np.maximum(case.start.taxon - is_root_added, NULL)
+    hashes = clade_hashes(surgery.as_forest(replace(case.start, taxon=taxon)))
+    case.chain.count_splits(tally, hashes[case.nodes], hashes[-1])
+    for _ in range(200):
+        case.chain.sweep(1, case.chain.postorder(), np.ones_like(case.nodes))
+        trees.append(case.tree())
+    expected = split_counts(surgery.with_taxa(Forest.of(trees), case.taxa[is_root_added:]))
+    found = dict(zip(*tally.counts(), strict=True))
+    assert found == dict(zip(expected["keys"], expected["counts"], strict=True))
+    assert len(found) > 500

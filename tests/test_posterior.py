@@ -16,9 +16,12 @@ from mlsupertree import Monitor, Newick, SupertreeError, infer, score, simulate
 from mlsupertree.methods.bayes.exponential import sample_exponential
 from mlsupertree.methods.mrp.objective import Parsimony
 from mlsupertree.methods.rf.objective import RobinsonFoulds
+from mlsupertree.posterior import walker
 from mlsupertree.posterior.choice import likeliest_tie, most_probable
-from mlsupertree.posterior.probabilities import SplitProbabilities
+from mlsupertree.posterior.probabilities import SplitProbabilities, split_counts
 from mlsupertree.posterior.sampler import Chains, sample_posterior
+from mlsupertree.splits.distances import rf_distances
+from mlsupertree.trees import surgery
 from mlsupertree.trees.tree import Forest
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "benchmarks"))
@@ -200,9 +203,13 @@ def test_the_exponential_model_is_calibrated_on_its_own_draws():
 # What is read from a sample
 
 
+def of_chains(*chains):
+    return SplitProbabilities.of(chains[0][0].taxa, [split_counts(Forest.of(c)) for c in chains])
+
+
 def test_split_probabilities_are_frequencies_on_any_tree():
     trees = random.Random(1).choices(naive.all_trees("abcdef"), k=30)
-    found = SplitProbabilities.of_sample(Forest.of([*map(naive.to_tree, trees)]), [10, 20])
+    found = of_chains([*map(naive.to_tree, trees[:10])], [*map(naive.to_tree, trees[10:])])
     for tree in [*naive.all_trees("abcdef")[::7], ("a", "b", "c", ("d", "e", "f"))]:
         counts = [sum(split in naive.splits(t) for t in trees) for split in naive.splits(tree)]
         values = found.on(naive.to_tree(tree))
@@ -211,11 +218,33 @@ def test_split_probabilities_are_frequencies_on_any_tree():
 
 def test_chains_that_disagree_have_not_converged():
     one, other = (naive.to_tree(text) for text in ("((a,b),c,(d,e));", "((a,c),b,(d,e));"))
-    mixed = SplitProbabilities.of_sample(Forest.of([one, other] * 4), [4, 4]).convergence
-    apart = SplitProbabilities.of_sample(Forest.of([one] * 4 + [other] * 4), [4, 4]).convergence
+    mixed = of_chains([one, other] * 2, [one, other] * 2).convergence
+    apart = of_chains([one] * 4, [other] * 4).convergence
     assert (mixed.reached, mixed.spread, mixed.disputed) == (True, 0, 0)
     assert (apart.reached, apart.disputed) == (False, 2)
     assert apart.spread == pytest.approx(2 / 3 * 0.5**0.5)
+
+
+def test_sectors_give_the_probabilities_of_the_whole_tree(monkeypatch):
+    text = Newick(studies.simulate(studies.Design(taxa=150, studies=40, lengths=False), 1)[1])
+    result = infer(text, **QUICK)
+    chains = Chains(result.topology.stripped(), effort=3)
+    whole = sample_posterior(result.profile, chains).splits.on(chains.start)
+    monkeypatch.setattr(walker, "SECTOR_LEAVES", 64)
+    differences = sample_posterior(result.profile, chains).splits.on(chains.start) - whole
+    assert np.nanstd(whole) > 0.2
+    assert abs(np.nanmean(differences)) < 0.025
+    assert 0 < np.nanmean(abs(differences)) < 0.05
+
+
+def test_a_constraint_binds_across_sectors(monkeypatch):
+    monkeypatch.setattr(walker, "SECTOR_LEAVES", 16)
+    profile = infer(Newick(studies.simulate(studies.Design(taxa=80), 1)[1]), **QUICK).profile
+    start = naive.to_tree(strategies.random_tree(random.Random(1), profile.taxa), profile.taxa)
+    bound = surgery.restrict(start, np.arange(len(profile.taxa)) % 3 == 0)
+    samples = sample_posterior(profile, Chains(start, bound, effort=0.1)).samples
+    assert len({tree.key for tree in samples}) > 10
+    assert not any(rf_distances(tree, Forest.of([bound]))[0] for tree in samples)
 
 
 def test_a_run_that_is_too_short_says_so():

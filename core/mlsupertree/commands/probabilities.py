@@ -18,7 +18,7 @@ DIGITS = 3  # No sample is large enough for more.
 def add_probabilities(annotation: Annotation, posterior: Posterior) -> None:
     probability = posterior.splits.on(annotation.topology).round(DIGITS)
     convergence, say = posterior.splits.convergence, annotation.notes.remark
-    size, chains = len(posterior.samples), posterior.num_chains
+    size, chains = posterior.size, posterior.num_chains
     expected, branches = float(np.nansum(probability)), len(annotation.branch_nodes)
     given = ", given the constraint" * (annotation.options.get("constraint") is not None)
     annotation.branch_columns["probability"] = probability
@@ -27,6 +27,7 @@ def add_probabilities(annotation: Annotation, posterior: Posterior) -> None:
         "chains": chains,
         "samples": size,
         "converged": convergence.reached,
+        "sampling_error": convergence.error,
         "split_frequency_sd": convergence.spread,
         "disputed_splits": convergence.disputed,
         "parameters": posterior.parameters,
@@ -46,8 +47,7 @@ def add_probabilities(annotation: Annotation, posterior: Posterior) -> None:
         say(f"About {about} of the {whole} can be expected to be true{given}.")
     if not convergence.reached:
         annotation.notes.warn(
-            f"The {chains} chains that give the probabilities did not converge, so the "
-            "probabilities are rough. The mean standard deviation of their split frequencies is "
-            f"{convergence.spread:.3f}, and should be under {convergence.LIMIT}. Raise --effort "
-            "to make the chains longer."
+            f"The {chains} chains that give the probabilities did not converge: chance alone moves "
+            f"a probability by about {convergence.error:.2f}, which should be under "
+            f"{convergence.LIMIT}. Raise --effort to make the chains longer."
         )

@@ -69,7 +69,7 @@ def add_samples(
         _add_consensus(annotation, posterior.samples)
     if not (wanted := options["num_samples"]):
         return
-    if len(posterior.samples) < wanted:
+    if posterior.num_kept < wanted:
         posterior = draw_more(tree.stripped(), wanted) or posterior
     topologies = posterior.thinned(wanted)
     if len(topologies) < wanted:

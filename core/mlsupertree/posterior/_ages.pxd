@@ -20,4 +20,3 @@ cdef class Ages:
     cdef void merge(self, int into, int a, int b, int within) noexcept nogil
     cdef double passing(self, int s, int a, int b, double age) noexcept nogil
     cdef double joining(self, int s, int a, double low, double high, double age, Word random) noexcept nogil
-    cdef void note(self, int node, int a, int b, int* node_of) noexcept nogil

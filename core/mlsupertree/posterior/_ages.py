@@ -26,6 +26,10 @@ from cython.cimports.mlsupertree._types import (
 from cython.cimports.mlsupertree.trees._traversal import Ancestry
 from numpy.typing import NDArray
 
+if TYPE_CHECKING:
+    from mlsupertree.posterior.sectors import Induced
+    from mlsupertree.trees.tree import Forest
+
 T3_PEAK = cython.declare(cython.double, 2 / np.pi)  # of Student's t with 3 degrees, at variance 1
 EXTREME = cython.declare(cython.double, 1e100)
 
@@ -69,6 +73,30 @@ def mean_heights(above: ConstInts, length: Doubles) -> NDArray[np.float64]:
     return heights
 
 
+def source_ancestors(trees: Forest, sources: Ancestry, induced: Induced) -> NDArray[np.int32]:
+    """For each induced node, the common ancestor of its taxa in its own source tree."""
+    start: ConstLongs = trees.start
+    taxon: ConstInts = trees.taxon
+    own_start: ConstLongs = induced.start
+    own_parent: ConstInts = induced.parent
+    own_taxon: ConstInts = induced.taxon
+    tip_of: Ints = np.empty(len(trees.taxa), np.int32)
+    ancestors = np.full(own_parent.shape[0], -1, np.int32)
+    found: Ints = ancestors
+    with cython.nogil:
+        for tree in range(start.shape[0] - 1):
+            for node in range(start[tree], start[tree + 1]):
+                if taxon[node] >= 0:
+                    tip_of[taxon[node]] = node
+            for node in range(own_start[tree], own_start[tree + 1] - 1):
+                if own_taxon[node] >= 0:
+                    found[node] = tip_of[own_taxon[node]]
+                above = own_start[tree] + own_parent[node]
+                other = found[node] if found[above] < 0 else found[above]
+                found[above] = sources.lca(found[node], other)
+    return ancestors
+
+
 @cython.cfunc
 @cython.nogil
 @cython.inline
@@ -96,20 +124,24 @@ class Ages:
         work: int
 
     def __init__(
-        self, num_slots: int, start: ConstLongs, taxon: ConstInts, sources: Ancestry
+        self,
+        num_slots: int,
+        start: ConstLongs,
+        leaf: ConstInts,
+        ancestor: ConstInts,
+        sources: Ancestry,
     ) -> None:
-        """`sources` is the rooted forest of `start` and `taxon`, under one more root."""
+        """Takes the leaves in which each source tree has taxa, from its `start` on, and the common
+        ancestor of those taxa. `sources` is the rooted forest, under one more root."""
         count: cython.int = start.shape[0] - 1
         self.num_words, self.sources = (count + 63) >> 6, sources
         self.held = np.zeros((num_slots, self.num_words), np.uint64)
         self.ancestor = np.empty((num_slots, count), np.int32)
         self.seen = np.empty(count, np.int32)
-        self.set_evidence(np.ones((2 * taxon.shape[0], 2)), 1)
         for tree in range(count):
-            for node in range(start[tree], start[tree + 1]):
-                if taxon[node] >= 0:
-                    self.held[taxon[node], tree >> 6] |= cython.cast(Word, 1) << (tree & 63)
-                    self.ancestor[taxon[node], tree] = node
+            for i in range(start[tree], start[tree + 1]):
+                self.held[leaf[i], tree >> 6] |= cython.cast(Word, 1) << (tree & 63)
+                self.ancestor[leaf[i], tree] = ancestor[i]
 
     def set_evidence(self, evidence: DoubleTable, stray: float) -> None:
         """Each source node has two rows of an age and 1 over its standard error.
@@ -225,13 +257,3 @@ class Ages:
             if not 1 < product * EXTREME < EXTREME * EXTREME:
                 total, product = total + log(product), 1
         return total + log(product)
-
-    def note(
-        self, node: cython.int, a: cython.int, b: cython.int, node_of: cython.p_int
-    ) -> cython.void:
-        """Writes `node`, the parent of `a` and `b`, against each source node that dates it."""
-        for word in range(self.num_words):
-            trees: Word = self.held[a, word] & self.held[b, word]
-            while trees:
-                node_of[self.ancestor[node, 64 * word + lowest_bit(trees)]] = node
-                trees &= trees - 1

@@ -18,21 +18,26 @@ import numpy as np
 from cython.cimports.libc.math import exp, log
 from cython.cimports.mlsupertree._types import (
     Bytes,
+    ConstDoubles,
     ConstInts,
+    ConstWords,
     Doubles,
     Ints,
     IntTable,
     Longs,
     Word,
+    Words,
     scramble,
 )
 from cython.cimports.mlsupertree.posterior._ages import Ages
 from cython.cimports.mlsupertree.posterior._coverage import Coverage
+from cython.cimports.mlsupertree.posterior._tally import Tally
 from cython.cimports.mlsupertree.posterior._votes import Three, Votes
 from numpy.typing import NDArray
 
 # The mean distance to the floor. Deeper floors find more places at each move, and cost more.
 DEPTH = cython.declare(cython.double, 4.0)
+ROOT = cython.declare(cython.int, 0)  # the tip that the tree hangs from
 NONE = cython.declare(cython.int, -1)
 
 # A subtree that a walk has yet to enter, with the two slots that make up what is behind it.
@@ -62,7 +67,6 @@ class Chain:
     ages: Ages
     dated: cython.bint
     num_tips: cython.int
-    root: cython.int
     first: Ints  # The root's only child is its first.
     second: Ints
     parent: Ints
@@ -72,6 +76,11 @@ class Chain:
     known: cython.int  # how many nodes of the path have their states above
     pending: Ints
     visit_memory: Doubles
+
+    hashes: Words
+    whole: Word
+    tally: Tally
+    counting: cython.bint
 
     random: Word
     stop: Bytes
@@ -106,7 +115,8 @@ class Chain:
         self.first, self.second, self.parent = np.zeros((3, size), np.int32)
         self.path, self.depth, self.pending = np.zeros((3, size), np.int32)
         self.moves, self.costs = np.zeros((2, size - 2), np.int64)
-        self.age = np.zeros(size)
+        self.age, self.hashes = np.zeros(size), np.zeros(size, np.uint64)
+        self.clock = self.draw() >> 40
         self.visit_memory = np.zeros(size * cython.sizeof(Visit) // 8)
 
     @property
@@ -122,27 +132,19 @@ class Chain:
 
     # The tree
 
-    def plant(self, joins: IntTable, root: cython.int) -> None:
-        """Takes joins that hang from the tip `root`. Ages start as the clades' sizes suggest."""
+    def plant(self, joins: IntTable, ages: ConstDoubles | None = None) -> None:
+        """Takes joins that hang from tip 0, and the age of every node. Tip 0 is the oldest."""
         assert joins.shape[0] == self.num_tips - 2 > 0
         node: cython.int = 0
         for row in range(self.num_tips - 2):
             node = self.num_tips + row
             a, b = self.first[node], self.second[node] = joins[row, 0], joins[row, 1]
             self.parent[a] = self.parent[b] = node
-        self.root, self.parent[node], self.first[root] = root, root, node
-        self.refresh()
+        self.parent[node], self.first[ROOT], self.known = ROOT, node, 0
         for node in range(self.num_tips, 2 * self.num_tips - 2):
-            self.age[node] = 1 - 1.5 / self.coverage.size[node]
-        self.age[root] = 1
-
-    def refresh(self) -> None:
-        """Makes all states anew."""
-        self.known = 0
-        order: Ints = self.postorder()
-        for i in range(order.shape[0]):
-            if order[i] >= self.num_tips:
-                self.merge(order[i])
+            self.merge(node)
+        for node in range(2 * self.num_tips - 2 if ages is not None else 0):
+            self.age[node] = ages[node]  # type: ignore[index]
 
     def postorder(self) -> NDArray[np.int32]:
         """All nodes but the root."""
@@ -150,7 +152,7 @@ class Chain:
         nodes = np.empty(left, np.int32)
         order: Ints = nodes
         size: cython.int = 1
-        self.pending[0] = self.first[self.root]
+        self.pending[0] = self.first[ROOT]
         while size:
             size, left = size - 1, left - 1
             node = order[left] = self.pending[size]
@@ -164,24 +166,53 @@ class Chain:
         order: Ints = self.postorder()
         place, last = self.pending, order.shape[0] + 1
         assert parent.shape[0] == taxon.shape[0] == last + 1
-        place[self.root] = parent[0] = last
-        taxon[0], taxon[last], parent[last] = self.root, NONE, NONE
+        place[ROOT] = parent[0] = last
+        taxon[0], taxon[last], parent[last] = ROOT, NONE, NONE
         for i in range(last - 1, 0, -1):
             node = order[i - 1]
             place[node], parent[i] = i, place[self.parent[node]]
             taxon[i] = node if node < self.num_tips else NONE
 
-    def dated_nodes(self) -> NDArray[np.int32]:
-        """For each node of the source trees, the highest node that it dates, or -1."""
-        found = np.full(self.ages.evidence.shape[0] // 2, NONE, np.int32)
-        node_of: Ints = found
+    def write_back(self, nodes: ConstInts, parent: Ints, age: Doubles | None = None) -> None:
+        """Gives a larger tree this arrangement of its `nodes`, whose last stays their top."""
+        top, last = self.first[ROOT], 2 * self.num_tips - 3
+        assert nodes.shape[0] == last + 1
+        name = self.pending
+        for node in range(last + 1):
+            name[node] = nodes[node]
+        name[top], name[last] = name[last], name[top]
+        for node in range(1, last + 1):
+            if node != top:
+                parent[name[node]] = name[self.parent[node]]
+            if age is not None and node >= self.num_tips:
+                age[name[node]] = self.age[node]
+
+    def count_splits(self, tally: Tally, leaves: ConstWords, whole: Word) -> None:
+        """From now on each sweep enters the splits below the top in the tally.
+
+        It takes the hashes of the leaves and of all taxa, to which the root may add nothing.
+        """
+        self.tally, self.whole, self.counting = tally, whole, True
+        for leaf in range(self.num_tips):
+            self.hashes[leaf] = leaves[leaf]
         order: Ints = self.postorder()
         for i in range(order.shape[0]):
-            node = order[i]
-            if node >= self.num_tips:
-                a, b = self.first[node], self.second[node]
-                self.ages.note(node, a, b, cython.address(node_of[0]))
-        return found
+            if (node := order[i]) >= self.num_tips:
+                self.hashes[node] = self.hashes[self.first[node]] + self.hashes[self.second[node]]
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def enter_splits(self) -> cython.int:
+        top, size = self.first[ROOT], cython.address(self.coverage.size[0])
+        repeated: cython.int = NONE
+        if self.hashes[top] == self.whole:  # Without the root, the top's two branches are one.
+            a, b = self.first[top], self.second[top]
+            repeated = a if size[a] > size[b] else b
+        for node in range(2 * self.num_tips - 2):
+            if size[node] > 1 and node != top and node != repeated and node != ROOT:
+                self.tally.add(min(self.hashes[node], self.whole - self.hashes[node]))
+        return 0
 
     @cython.cfunc
     @cython.nogil
@@ -214,16 +245,16 @@ class Chain:
         self.put(joint, target)
         self.first[joint], self.second[joint], self.parent[target] = target, node, joint
         meeting = self.parent[joint]
-        while meeting != self.root and not self.on_path(meeting):
+        while meeting != ROOT and not self.on_path(meeting):
             meeting = self.parent[meeting]
         for _ in range(2):
             while left != meeting:
                 self.merge(left)
                 left = self.parent[left]
             left = joint
-        self.known = 0 if meeting == self.root else self.depth[meeting] + 1
+        self.known = 0 if meeting == ROOT else self.depth[meeting] + 1
         # From here up, subtrees hold the same taxa as before.
-        while meeting != self.root and self.votes.merge(
+        while meeting != ROOT and self.votes.merge(
             meeting, self.first[meeting], self.second[meeting]
         ):
             meeting = self.parent[meeting]
@@ -235,6 +266,7 @@ class Chain:
     @cython.exceptval(check=False)
     def merge(self, node: cython.int) -> cython.void:
         a, b = self.first[node], self.second[node]
+        self.hashes[node] = self.hashes[a] + self.hashes[b]
         self.votes.merge(node, a, b)
         self.coverage.merge(node, a, b)
         if self.dated:
@@ -253,18 +285,18 @@ class Chain:
     @cython.exceptval(check=False)
     def above(self, node: cython.int) -> cython.int:
         """The slot of all that is above a node of the path."""
-        return 2 * self.num_tips + 2 + self.depth[node] if self.depth[node] else self.root
+        return 2 * self.num_tips + 2 + self.depth[node] if self.depth[node] else ROOT
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
     def lead_path_to(self, node: cython.int) -> cython.void:
         size: cython.int = 0
-        while node != self.root and not self.on_path(node):
+        while node != ROOT and not self.on_path(node):
             self.pending[size] = node
             size += 1
             node = self.parent[node]
-        depth = -1 if node == self.root else self.depth[node]
+        depth = -1 if node == ROOT else self.depth[node]
         while size:
             size, depth = size - 1, depth + 1
             node = self.path[depth] = self.pending[size]
@@ -377,7 +409,7 @@ class Chain:
         child, below = self.parent[self.moved], self.sibling(self.moved)
         gain: cython.double = 0
         age_gain: cython.double = 0
-        while self.parent[child] != self.root:
+        while self.parent[child] != ROOT:
             node, beside = self.parent[child], self.sibling(child)
             self.step(below, self.above(node), beside, logs)
             gain, side_gain = gain + logs[1] - logs[0], gain + logs[2] - logs[0]
@@ -405,7 +437,7 @@ class Chain:
     @cython.exceptval(check=False)
     def move(self, node: cython.int, in_place: cython.bint) -> cython.void:
         """Draws a place for the subtree of `node`, or only an age for its parent."""
-        if node == self.root or self.parent[node] == self.root:
+        if node == ROOT or self.parent[node] == ROOT:
             return
         joint, beside, before = self.parent[node], self.sibling(node), self.spent()
         self.steps += 1
@@ -446,6 +478,8 @@ class Chain:
                     # Neighbours take their turns together, and so share a path.
                     if not (self.clock + (i >> 5)) & (periods[order[i]] - 1):
                         self.move(order[i], in_place)
+                if self.counting:
+                    self.enter_splits()
 
     def wander(self, count: cython.int) -> None:
         """Moves nodes at random. Unlike a sweep, this is reversible as a whole."""

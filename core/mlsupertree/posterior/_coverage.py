@@ -64,26 +64,29 @@ class Coverage:
         shape: Doubles
         work: int
 
-    def __init__(self, num_slots: int, sizes: Ints, shape: Doubles) -> None:
-        """`sizes` are those of the tips. A branch with `m` on one side adds `shape[m]`."""
-        assert shape.shape[0] > np.sum(sizes)
+    def __init__(self, num_slots: int, sizes: ConstInts, shape: Doubles) -> None:
+        """`sizes` are those of the leaves. A branch with `m` on one side adds `shape[m]`."""
         self.size = np.zeros(num_slots, np.int32)
-        self.size[: sizes.shape[0]] = sizes
+        total: cython.Py_ssize_t = 0
+        for leaf in range(sizes.shape[0]):
+            self.size[leaf] = sizes[leaf]
+            total += sizes[leaf]
+        assert shape.shape[0] > total
         self.shape = shape
-        nobody = np.zeros(0, np.int32)
-        self.set_studies(nobody, nobody, np.zeros((0, 1)))
 
-    def set_studies(self, study: ConstInts, taxon: ConstInts, missed: DoubleTable) -> None:
-        """Takes pairs of a study and a taxon that it sampled. All other slots become stale.
+    def set_studies(self, start: ConstLongs, leaf: ConstInts, missed: DoubleTable) -> None:
+        """Takes the leaves in which each study has taxa, from its `start` on.
 
         `missed[study, m]` is the log-probability of missing a subtree of `m` taxa, and the last
         column holds for all larger ones.
         """
+        assert start.shape[0] == missed.shape[0] + 1
         self.num_words = (missed.shape[0] + 63) >> 6
         self.missed, self.largest = missed, missed.shape[1] - 1
         self.held = np.zeros((self.size.shape[0], self.num_words), np.uint64)
-        for i in range(study.shape[0]):
-            self.held[taxon[i], study[i] >> 6] |= cython.cast(Word, 1) << (study[i] & 63)
+        for study in range(missed.shape[0]):
+            for i in range(start[study], start[study + 1]):
+                self.held[leaf[i], study >> 6] |= cython.cast(Word, 1) << (study & 63)
 
     def merge(self, into: cython.int, a: cython.int, b: cython.int) -> cython.void:
         self.size[into] = self.size[a] + self.size[b]

@@ -13,6 +13,7 @@ cdef class Votes:
     cdef Ints lifted
     cdef long long work
 
+    cdef void set_leaf(self, Py_ssize_t leaf, Py_ssize_t block, Word* state) noexcept nogil
     cdef int merge(self, Py_ssize_t into, Py_ssize_t a, Py_ssize_t b) noexcept nogil
     cdef void merge_above(self, Py_ssize_t into, Py_ssize_t a, Py_ssize_t b, Py_ssize_t node) noexcept nogil
     cdef void lift(self, Py_ssize_t s, Py_ssize_t a, Py_ssize_t b) noexcept nogil

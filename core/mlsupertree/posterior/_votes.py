@@ -12,31 +12,14 @@ from typing import TYPE_CHECKING
 
 import cython
 import numpy as np
-from cython.cimports.mlsupertree._types import (
-    ConstInts,
-    ConstLongs,
-    Doubles,
-    Ints,
-    Word,
-    Words,
-    lowest_bit,
-)
-
-
-@cython.cfunc
-@cython.nogil
-@cython.inline
-@cython.exceptval(check=False)
-def unite(out: cython.p_ulonglong, a: cython.p_ulonglong, b: cython.p_ulonglong) -> cython.void:
-    outside, inside = a[0] | b[0], a[1] | b[1]
-    zero, one = a[2] | b[2], a[3] | b[3]
-    out[0], out[1], out[2], out[3] = outside, inside, zero & ~one, one & ~zero
+from cython.cimports.mlsupertree._types import Doubles, Ints, Word, Words, lowest_bit
+from cython.cimports.mlsupertree.posterior._fitch import unite
 
 
 @cython.final
 @cython.cclass
 class Votes:
-    """The states of subtrees, in numbered slots. Slot `i` is the tip of taxon `i`."""
+    """The states of subtrees, in numbered slots. Slot `i` is leaf `i` of a sector."""
 
     if TYPE_CHECKING:  # Declared in the .pxd.
         num_blocks: int
@@ -57,43 +40,14 @@ class Votes:
         self.displayed, self.saved = np.zeros((2, num_splits + 1))
         self.lifted = np.zeros(self.num_blocks, np.int32)
 
-    def load(
-        self, start: ConstLongs, parent: ConstInts, taxon: ConstInts, split: ConstInts
-    ) -> None:
-        """Takes a forest, and the number of the split above each node, or -1 to leave it out.
-
-        The numbers in one tree must be consecutive.
-        """
-        inside: Words = np.zeros(parent.shape[0], np.uint64)
-        low: cython.int
-        high: cython.int
-        block: cython.Py_ssize_t
-        for tree in range(start.shape[0] - 1):
-            first, root = start[tree], start[tree + 1] - 1
-            low, high = self.num_blocks, -1
-            for node in range(first, root):
-                if split[node] >= 0:
-                    low, high = min(low, split[node] >> 6), max(high, split[node] >> 6)
-            for block in range(low, high + 1):
-                used: Word = 0
-                for node in range(root - 1, first - 1, -1):
-                    inside[node] = inside[first + parent[node]]
-                    if split[node] >> 6 == block:
-                        inside[node] |= cython.cast(Word, 1) << (split[node] & 63)
-                        used |= inside[node]
-                for node in range(first, root):
-                    tip: cython.Py_ssize_t = taxon[node]
-                    if tip >= 0:
-                        state = cython.address(self.states[4 * (tip * self.num_blocks + block)])
-                        state[0] = state[2] = state[0] | used & ~inside[node]
-                        state[1] = state[3] = state[1] | inside[node]
-                        bit: Word = cython.cast(Word, 1) << (block & 63)
-                        self.occupied[tip * self.num_groups + (block >> 6)] |= bit
-
-    def set_rates(self, displayed: Doubles, saved: Doubles) -> None:
-        """What a tree gains by displaying each split, and by each Fitch step that it saves."""
-        self.displayed[: displayed.shape[0]] = displayed
-        self.saved[: saved.shape[0]] = saved
+    def set_leaf(
+        self, leaf: cython.Py_ssize_t, block: cython.Py_ssize_t, state: cython.p_ulonglong
+    ) -> cython.void:
+        if state[0] | state[1]:
+            for word in range(4):
+                self.states[4 * (leaf * self.num_blocks + block) + word] = state[word]
+            bit: Word = cython.cast(Word, 1) << (block & 63)
+            self.occupied[leaf * self.num_groups + (block >> 6)] |= bit
 
     def merge(
         self, into: cython.Py_ssize_t, a: cython.Py_ssize_t, b: cython.Py_ssize_t

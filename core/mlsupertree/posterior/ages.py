@@ -13,16 +13,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mlsupertree.arrays import MIX
-from mlsupertree.posterior._ages import Ages, mean_heights, midpoints
+from mlsupertree.posterior._ages import Ages, mean_heights, midpoints, source_ancestors
 from mlsupertree.posterior._clades import KeyTable
+from mlsupertree.posterior.sectors import Sectors
 from mlsupertree.posterior.sources import Sources, clade_hashes
 from mlsupertree.trees import surgery
 from mlsupertree.trees._traversal import Ancestry
-from mlsupertree.trees.spans import first_nodes, owners, parents, under_one_root
+from mlsupertree.trees.spans import first_nodes, owners, parents
 from mlsupertree.trees.sums import clade_sizes, root_sums
 from mlsupertree.trees.tree import NULL, Forest, Tree
 
-MAX_STATES = 2**24  # taxa times trees; past this the smallest trees' lengths are left out
 MAX_OVERLAP = 30  # With so many trees for each taxon, their topologies leave nothing open.
 STRAY = 0.02  # the share of heights that have nothing to do with their node's age
 USUAL_ERROR = 0.1  # of a log height in a clock-like tree, until the data show another
@@ -58,13 +58,10 @@ def dated_trees(sources: Sources) -> tuple[Forest, NDArray[np.intp]] | None:
     chosen = np.flatnonzero(complete & varied & (trees.num_tips > 2))
     if len(chosen) < 2:
         return None
-    largest = np.argsort(-trees.num_tips[chosen], kind="stable")[: MAX_STATES // size]
-    chosen = chosen[np.sort(largest)]
     trees = trees.take(chosen)
     np.fmax(trees.length, 0, out=trees.length)
     if not sources.rooted:
-        middle = midpoints(trees.start, trees.parent, trees.length).tolist()
-        trees = Forest.of([surgery.reroot(*each) for each in zip(trees, middle, strict=True)])
+        trees = surgery.reroot_each(trees, midpoints(trees.start, trees.parent, trees.length))
     even = np.flatnonzero(Clocks(trees).unevenness < MAX_UNEVENNESS)
     enough = len(even) > 1 and 4 * trees.num_tips[even].sum() > size
     return (trees.take(even), chosen[even]) if enough else None
@@ -104,7 +101,11 @@ class Quantiles:
         return cls(grid, (1 + np.tanh((grid[:, None] - marks) / width / 2)).mean(axis=1) / 2)
 
     def __call__(self, logs: NDArray[np.float64]) -> NDArray[np.float64]:
-        return np.interp(logs, self.grid, self.below)
+        """`np.interp` would search for each value, though the grid is even."""
+        step = self.grid[1] - self.grid[0]
+        place = ((logs - self.grid[0]) / step).clip(0, len(self.grid) - 1)
+        cell = place.astype(np.intp)
+        return self.below[cell] + (place - cell) * np.append(np.diff(self.below), 0)[cell]
 
 
 class Clocks:
@@ -112,7 +113,6 @@ class Clocks:
 
     def __init__(self, trees: Forest) -> None:
         self.trees, self.owner = trees, owners(trees)
-        self.above = under_one_root(trees.parent, trees.start)
         up, count = parents(trees), len(trees)
         length = np.nan_to_num(trees.length)
         above = np.where(trees.parent == NULL, NULL, up).astype(np.int32)
@@ -132,9 +132,7 @@ class Clocks:
         self.scale, self.doubt = np.zeros(count), np.ones(count)
         self.scatter = 1.0  # the variance of the scales
         self.quantiles: Quantiles | None = None
-
-    def kernel(self, num_slots: int) -> Ages:
-        return Ages(num_slots, self.trees.start, self.trees.taxon, Ancestry(self.above))
+        self.evidence = np.empty((0, 2))
 
     def parameters(self) -> dict[str, float]:
         return {
@@ -143,7 +141,7 @@ class Clocks:
             "scale_spread": float(self.scatter**0.5),
         }
 
-    def learn(self, node_of: NDArray[np.int32], kernel: Ages, least_error: float) -> None:
+    def learn(self, node_of: NDArray[np.int32], least_error: float) -> None:
         """Fits the trees to one another, given the supertree node that each source node dates."""
         used = np.flatnonzero(node_of != NULL)
         shared = used[np.bincount(node_of[used])[node_of[used]] > 1]
@@ -163,7 +161,7 @@ class Clocks:
         age = self.quantiles(logs)
         again = np.where(self.trees.parent == NULL, ROOT_REPEAT_ERROR, REPEAT_ERROR)
         rows = np.column_stack([age, 1 / width, age, 1 / np.maximum(width, again)])
-        kernel.set_evidence(rows.reshape(-1, 2), STRAY)
+        self.evidence = rows.reshape(-1, 2)
 
     def _fit(
         self,
@@ -194,3 +192,29 @@ class Clocks:
             seen = np.bincount(tree, minlength=count)
             level = (np.sum(squares / self.expected) + 0.5) / (seen.sum() + 0.5)
             self.variance = (squares + 4 * level * self.expected) / (seen + 4) + 1e-6
+
+
+class SectorAges:
+    """Rooted source trees, as the sectors of a tree see them."""
+
+    def __init__(self, trees: Forest, ancestry: Ancestry, sectors: Sectors) -> None:
+        """`ancestry` is that of the trees under one root."""
+        self.trees, self.ancestry = trees, ancestry
+        self.traces = sectors.traces(trees, 2, upwards=False)
+        self.ancestors = source_ancestors(trees, ancestry, self.traces.induced)
+
+    def dated_nodes(self) -> NDArray[np.int32]:
+        """For each node of the source trees, the highest node that it dates, or `NULL`."""
+        induced = self.traces.induced
+        node_of, forks = np.full(len(self.trees.parent), NULL, np.int32), induced.taxon == NULL
+        np.maximum.at(node_of, self.ancestors[forks], induced.origin[forks])
+        return node_of
+
+    def kernel(
+        self, sector: int, num_slots: int, evidence: NDArray[np.float64], stray: float = STRAY
+    ) -> Ages:
+        _, start, entries = self.traces.of(sector)
+        ancestors = self.ancestors[self.traces.side[entries] >> 1]
+        ages = Ages(num_slots, start, self.traces.leaf[entries], ancestors, self.ancestry)
+        ages.set_evidence(evidence, stray)
+        return ages

@@ -60,9 +60,9 @@ class _Expected(Landscape):
 
 def most_probable(posterior: Posterior, constraint: Tree | None, seed: int) -> Tree:
     """The best that a search finds."""
-    if len(posterior.samples.taxa) < 4:
-        return posterior.samples[0]
-    return to_tree(_best(posterior, constraint, seed), posterior.samples.taxa)
+    if len(posterior.splits.taxa) < 4:
+        return posterior.thinned(1)[0]
+    return to_tree(_best(posterior, constraint, seed), posterior.splits.taxa)
 
 
 def likeliest_tie(

@@ -9,6 +9,7 @@ taxa far outside its clade, its outgroup, and those are left out.
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 
@@ -16,6 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mlsupertree.posterior._coverage import Coverage, passed_subtrees
+from mlsupertree.posterior.sectors import Sectors
 from mlsupertree.posterior.sources import Sources, clade_hashes
 from mlsupertree.trees import surgery
 from mlsupertree.trees.spans import first_nodes, owners, parents, tip_spans
@@ -48,14 +50,21 @@ def chances_missed() -> NDArray[np.float64]:
     return missed.T
 
 
-def coverage_kernel(taxa: tuple[str, ...], num_slots: int, yule: bool) -> Coverage:
+class Shapes:
     """Shapes have a uniform prior, or one that favours small clades as a Yule tree does."""
-    sizes = np.ones(len(taxa), np.int32)
-    if taxa[0] == ROOT:
-        sizes[0] = max(len(taxa), LARGEST)  # What lies above a clade is never its smaller side.
-    side = np.arange(sizes.sum() + 1)
-    shape = -np.log(np.minimum(side, side[::-1]).clip(2, YULE_UP_TO) - 1) * yule
-    return Coverage(num_slots, sizes, shape)
+
+    def __init__(self, taxa: tuple[str, ...], yule: bool) -> None:
+        # What lies above a clade is never its smaller side.
+        self.total = len(taxa) + (max(len(taxa), LARGEST) - 1) * (taxa[0] == ROOT)
+        side = np.arange(self.total + 1)
+        self.logs = -np.log(np.minimum(side, side[::-1]).clip(2, YULE_UP_TO) - 1) * yule
+
+    def kernel(self, sectors: Sectors, sector: int, num_slots: int) -> Coverage:
+        """One that knows of no study yet."""
+        nodes = sectors.nodes(sector)
+        sizes = sectors.sizes[nodes[: len(nodes) // 2 + 1]].astype(np.int32)
+        sizes[0] = self.total - sectors.sizes[nodes[-1]]
+        return Coverage(num_slots, sizes, self.logs)
 
 
 class Sampling:
@@ -78,14 +87,16 @@ class Sampling:
         self.prior = np.full(len(LOSS), 1 / len(LOSS))
         self.density = np.zeros(0)
         self.outgroups = 0
+        self.members = self.trees  # without the outgroups
+        self.missed = np.zeros((0, LARGEST + 1))
 
     def parameters(self) -> dict[str, float]:
         if not len(self.density):
             return {}
         return {"sampling_density": float(np.median(self.density)), "far_outgroups": self.outgroups}
 
-    def learn(self, tree: Tree, kernel: Coverage) -> None:
-        """Fits each study to a binary tree with a root of two children, and tells the kernel."""
+    def learn(self, tree: Tree) -> None:
+        """Fits each study to a binary tree with a root of two children."""
         if not len(self.trees):
             return
         if not self.rooted:
@@ -130,6 +141,19 @@ class Sampling:
         self.prior = (shares.sum(axis=0) + 4 / len(LOSS)) / (count + 4)
         self.density, self.outgroups = shares @ DENSITY, int(np.count_nonzero(left_out[clade]))
 
-        tips = inside[pruned.taxon[inside] != NULL]
-        table = self.say[:, None] * np.log(shares @ missed)
-        kernel.set_studies(owner[tips].astype(np.int32), pruned.taxon[tips], table)
+        self.missed = self.say[:, None] * np.log(shares @ missed)
+        taxon = np.full(len(owner), NULL, np.int32)
+        taxon[inside] = pruned.taxon[inside]
+        self.members = replace(pruned, taxon=taxon)
+
+    def narrowed(self, sectors: Sectors, shapes: Shapes) -> Callable[[int, int], Coverage]:
+        """Makes the kernel of a sector, with so many slots."""
+        traces = sectors.traces(self.members, 2)
+
+        def kernel(sector: int, num_slots: int) -> Coverage:
+            studies, start, entries = traces.of(sector)
+            coverage = shapes.kernel(sectors, sector, num_slots)
+            coverage.set_studies(start, traces.leaf[entries], self.missed[studies])
+            return coverage
+
+        return kernel

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mlsupertree.posterior._votes import Votes
+from mlsupertree.posterior._narrowing import SectorSplits
+from mlsupertree.posterior.sectors import Sectors
 from mlsupertree.posterior.sources import Sources, clade_hashes, split_keys
 from mlsupertree.trees.spans import owners
 from mlsupertree.trees.tree import NULL, Forest
@@ -30,9 +31,10 @@ class Prior(NamedTuple):
 class Reliability:
     """Equal splits of equal sets of taxa share a number."""
 
-    def __init__(self, sources: Sources, constraint: Forest | None) -> None:
+    def __init__(
+        self, sources: Sources, constraint: Forest | None, prior: Prior | None = None
+    ) -> None:
         trees = self.trees = sources.trees
-        self.constraint = constraint
         self.nodes = np.flatnonzero(trees.is_split)
         owner = owners(trees)[self.nodes]
         hashes = clade_hashes(trees)
@@ -41,28 +43,32 @@ class Reliability:
         self.first = np.sort(first)
         self.number = np.argsort(np.argsort(first))[copy_of]
 
-    def votes(self, num_slots: int, prior: Prior | None = None) -> Votes:
-        """A kernel that holds the splits, and after them those whose rates are fixed."""
-        parts = [(self.trees, self.nodes[self.first], 0.0, 0.0)]
-        fixed: list[Any] = [self.constraint and (self.constraint, BINDING, 0.0), prior]
+        # After the source trees' splits come those whose rates are fixed.
+        parts = [(trees, self.nodes[self.first], 0.0, 0.0)]
+        fixed: list[Any] = [constraint and (constraint, BINDING, 0.0), prior]
         for trees, shown, saved in filter(None, fixed):
             parts.append((trees, np.flatnonzero(trees.is_split), shown, saved))
         ends = np.cumsum([len(nodes) for _, nodes, _, _ in parts])
-        votes, rates = Votes(num_slots, ends[-1]), np.zeros((2, ends[-1]))
+        self.numbered: list[tuple[Forest, NDArray[np.int32]]] = []
+        self.fixed = np.zeros((2, ends[-1]))
         for (trees, nodes, shown, saved), end in zip(parts, ends, strict=True):
             split = np.full(len(trees.parent), NULL, np.int32)
             split[nodes] = numbers = np.arange(end - len(nodes), end)
-            votes.load(trees.start, trees.parent, trees.taxon, split)
-            rates[0, numbers], rates[1, numbers] = shown, saved
-        votes.set_rates(*rates)
-        return votes
+            self.numbered.append((trees, split))
+            self.fixed[0, numbers], self.fixed[1, numbers] = shown, saved
 
     def totals(self, rates: NDArray[np.float64]) -> NDArray[np.float64]:
         """For each distinct split, the sum of its copies' rates."""
-        return np.bincount(self.number, rates, len(self.first)).astype(np.float64)
+        return np.bincount(self.number, rates, self.fixed.shape[1]).astype(np.float64)
 
-    def give(
-        self, votes: Votes, rates: NDArray[np.float64], step_share: float = STEP_SHARE
-    ) -> None:
-        totals = self.totals(rates)
-        votes.set_rates((1 - step_share) * totals, step_share * totals)
+    def gains(
+        self, rates: NDArray[np.float64], step_share: float = STEP_SHARE
+    ) -> NDArray[np.float64]:
+        """What a tree gains by displaying each distinct split, and by each step that it saves."""
+        return self.fixed + np.outer([1 - step_share, step_share], self.totals(rates))
+
+    def narrowed(self, sectors: Sectors) -> SectorSplits:
+        splits = SectorSplits(sectors.num_leaves)
+        for trees, split in self.numbered:
+            splits.add(trees, split, sectors.traces(trees, 4))
+        return splits

@@ -7,14 +7,16 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mlsupertree.jobs import job_seed
 from mlsupertree.journal import fingerprint
 from mlsupertree.monitor import Monitor
-from mlsupertree.posterior.chain import Problem, Task, run_chain
+from mlsupertree.posterior.chain import Task, evenly, run_chain
 from mlsupertree.posterior.probabilities import SplitProbabilities
 from mlsupertree.posterior.reliability import Prior
 from mlsupertree.posterior.sources import Sources
+from mlsupertree.posterior.walker import Problem
 from mlsupertree.trees import surgery
 from mlsupertree.trees.profile import Profile
 from mlsupertree.trees.tree import Forest, Tree
@@ -22,6 +24,8 @@ from mlsupertree.trees.tree import Forest, Tree
 CHAINS = 2  # at an effort of 1
 MAX_CHAINS = 8
 LEAST_EFFORT = 0.1
+# A chain's `Task` at an effort of 1. More work lowers the Brier score of simulated profiles by 1%.
+WORK, WORK_PER_TAXON, SWEEPS, SPREAD = 2e7, 4e4, 2000, 0.035
 SEEDS = 2  # the key of the chains' seeds, among those of other jobs
 MAX_NODES = 200_000  # in one chain's sample, unless more trees are asked for
 
@@ -35,14 +39,16 @@ def one_by_one(work: Callable[[Any, Any], Any], shared: Any, tasks: Sequence[Any
 
 @dataclass(frozen=True, eq=False)
 class Posterior:
-    """`samples` are canonical binary trees on the profile's taxa, chain after chain.
+    """`splits` are counted in `size` trees, of which some are kept whole, chain after chain.
 
     `parameters` are what the chains learned, on average.
     """
 
-    samples: Forest
+    drawn: NDArray[np.int32]  # `parent` and `taxon` of each tree that is kept
+    drawn_on: tuple[str, ...]  # which may start with `ROOT` though the profile's taxa do not
     splits: SplitProbabilities
     parameters: dict[str, float]
+    size: int
     num_chains: int
     model: str = (  # for the methods paragraph
         "an exponential error model (@steel2008) in which each source split has a rate of its own, "
@@ -54,25 +60,37 @@ class Posterior:
     def of(
         cls, chains: list[dict[str, Any]], drawn_on: tuple[str, ...], taxa: tuple[str, ...]
     ) -> Posterior:
-        """From the outcomes of jobs, whose trees may have `ROOT` though the taxa do not."""
-        parent, taxon = np.concatenate([chain["trees"] for chain in chains], axis=1)
-        unknown = np.full(parent.size, np.nan)
-        start = parent.shape[1] * np.arange(len(parent) + 1, dtype=np.int64)
-        trees = Forest(drawn_on, start, parent.ravel(), taxon.ravel(), unknown, unknown.copy())
-        number = np.arange(len(drawn_on)) - (len(drawn_on) - len(taxa))
-        trees = surgery.relabel(trees, number, taxa, overwrite=True)
-        sizes = [chain["trees"].shape[1] for chain in chains]
+        """From the outcomes of jobs."""
+        drawn = np.concatenate([chain["trees"] for chain in chains], axis=1)
+        counts = [chain["splits"] for chain in chains]
         learned = {
             name: float(np.mean([chain["parameters"][name] for chain in chains]))
             for name in chains[0]["parameters"]
         }
-        return cls(trees, SplitProbabilities.of_sample(trees, sizes), learned, len(chains))
+        size = sum(each["size"] for each in counts)
+        return cls(drawn, drawn_on, SplitProbabilities.of(taxa, counts), learned, size, len(chains))
+
+    @property
+    def num_kept(self) -> int:
+        return int(self.drawn.shape[1])
+
+    @property
+    def samples(self) -> Forest:
+        return self.thinned(self.num_kept)
 
     def thinned(self, count: int) -> Forest:
-        """So many of the samples, evenly spaced; or all, if there are fewer."""
-        size = len(self.samples)
-        count = min(count, size)
-        return self.samples.take((2 * np.arange(count) + 1) * size // (2 * count))
+        """So many of the kept trees, evenly spaced, or all; canonical, on the profile's taxa."""
+        taxa = self.splits.taxa
+        trees = as_trees(self.drawn[:, evenly(count, self.num_kept)], self.drawn_on)
+        number = np.arange(len(trees.taxa)) - (len(trees.taxa) - len(taxa))
+        return surgery.relabel(trees, number, taxa, overwrite=True)
+
+
+def as_trees(drawn: NDArray[np.int32], taxa: tuple[str, ...]) -> Forest:
+    parent, taxon = drawn
+    unknown = np.full(parent.size, np.nan)
+    start = parent.shape[1] * np.arange(len(parent) + 1, dtype=np.int64)
+    return Forest(taxa, start, parent.ravel(), taxon.ravel(), unknown, unknown.copy())
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,14 +117,16 @@ class Chains:
         size = len(self.start.taxa)
         count = int(np.clip(CHAINS * self.effort**0.5, CHAINS, MAX_CHAINS))
         each = max(self.effort, LEAST_EFFORT) * CHAINS / count
-        work, sweeps = int(each * (4e7 + 6e4 * size)), int(3000 * each)
+        work, sweeps = int(each * (WORK + WORK_PER_TAXON * size)), int(each * SWEEPS)
         fewest = max(20, -(-self.min_samples // count))
         most = max(fewest, min(int(1000 * max(each, 1)), MAX_NODES // (2 * size)))
         setting = f"{model} {fingerprint(self.start.key)}"
         if self.prior is not None:
             setting += f" {fingerprint([self.prior.tree, self.prior.shown, self.prior.saved])}"
         seeds = (job_seed(self.seed, SEEDS, index) for index in range(count))
-        return [Task(seed, work, sweeps, fewest, most, setting) for seed in seeds]
+        return [
+            Task(seed, work, sweeps, SPREAD / each**0.5, fewest, most, setting) for seed in seeds
+        ]
 
     def posterior(
         self, work: Callable[[Any, Task], Any], shared: object, taxa: tuple[str, ...], model: str
@@ -120,4 +140,4 @@ def sample_posterior(profile: Profile, chains: Chains) -> Posterior | None:
     """Under the model of the source trees' support, sampling and lengths."""
     problem = Problem.of(Sources.of(profile), chains.start, chains.constraint, chains.prior)
     shared = problem, chains.monitor.for_jobs()
-    return chains.posterior(run_chain, shared, problem.start.taxa, "sources 1")
+    return chains.posterior(run_chain, shared, problem.start.taxa, "sources 2")

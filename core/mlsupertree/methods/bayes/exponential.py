@@ -14,10 +14,12 @@ import numpy as np
 from mlsupertree.methods.rf.likelihood import likelihood
 from mlsupertree.monitor import Monitor
 from mlsupertree.posterior._chain import Chain, slots_needed
-from mlsupertree.posterior.chain import BURN_IN, Task, written
-from mlsupertree.posterior.coverage import coverage_kernel
+from mlsupertree.posterior.chain import BURN_IN, Task
+from mlsupertree.posterior.coverage import Shapes
+from mlsupertree.posterior.probabilities import split_counts
 from mlsupertree.posterior.reliability import Reliability
-from mlsupertree.posterior.sampler import Chains, Posterior
+from mlsupertree.posterior.sampler import Chains, Posterior, as_trees
+from mlsupertree.posterior.sectors import Sectors, hung_from
 from mlsupertree.posterior.sources import Sources
 from mlsupertree.search.joins import to_joins
 from mlsupertree.trees import surgery
@@ -48,7 +50,7 @@ def sample_exponential(profile: Profile, chains: Chains, beta: float | None) -> 
         beta = min(likelihood(profile, chains.start).beta, MAX_RATE / least)
     plain = Profile(profile.trees, profile.weights, ("",) * profile.num_trees, study=profile.study)
     model = _Model(plain, beta, chains.start, chains.constraint, chains.monitor.for_jobs())
-    found = chains.posterior(_run_chain, model, profile.taxa, f"exponential {beta!r}")
+    found = chains.posterior(_run_chain, model, profile.taxa, f"exponential 2 {beta!r}")
     return found and replace(found, model=SENTENCE)
 
 
@@ -56,13 +58,13 @@ def _run_chain(model: _Model, task: Task) -> dict[str, Any]:
     profile, tree, size = model.profile, model.start, len(model.start.taxa)
     sources, slots = Sources.of(profile), slots_needed(size)[0]
     splits = Reliability(sources, Forest.of([model.constraint]) if model.constraint else None)
-    votes = splits.votes(slots)
     weights = np.repeat(sources.weights, sources.trees.count(sources.trees.is_split))
-    splits.give(votes, np.minimum(2 * model.beta * weights, 10 * MAX_RATE), step_share=0)
-    chain = Chain(
-        size, votes, coverage_kernel(tree.taxa, slots, False), None, task.seed, model.monitor.flag
-    )
-    chain.plant(to_joins(tree), 0)
+    gains = splits.gains(np.minimum(2 * model.beta * weights, 10 * MAX_RATE), step_share=0)
+    whole = Sectors(hung_from(tree, 0), 2 * size)
+    votes = splits.narrowed(whole).votes(0, slots, *gains)
+    shapes = Shapes(tree.taxa, yule=False).kernel(whole, 0, slots)
+    chain = Chain(size, votes, shapes, None, task.seed, model.monitor.flag)
+    chain.plant(to_joins(tree))
     known: dict[bytes, float] = {}
 
     def log_likelihood(tree: Tree) -> float:
@@ -88,9 +90,17 @@ def _run_chain(model: _Model, task: Task) -> dict[str, Any]:
         if accepted:
             tree, held = proposed, drawn
         else:
-            chain.plant(to_joins(tree), 0)
+            chain.plant(to_joins(tree))
         if turn < 0:
             moves = min(max(moves * np.exp(0.3 * (accepted - ACCEPTED)), 2), 10 * size)
         else:
             trees[:, turn] = held.parent, held.taxon
-    return {"trees": trees, "parameters": {"beta": model.beta}}
+    counts = split_counts(surgery.canonical(as_trees(trees, tree.taxa)))
+    return {"trees": trees, "splits": counts, "parameters": {"beta": model.beta}}
+
+
+def written(chain: Chain, taxa: tuple[str, ...]) -> Tree:
+    """The chain's tree, rooted beside the tip that it hangs from."""
+    parent, taxon = np.empty((2, 2 * len(taxa) - 1), np.int32)
+    chain.write(parent, taxon)
+    return Tree.bare(taxa, parent, taxon)

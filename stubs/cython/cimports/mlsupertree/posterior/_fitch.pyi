@@ -1,0 +1,3 @@
+import cython
+
+def unite(out: cython.p_ulonglong, a: cython.p_ulonglong, b: cython.p_ulonglong) -> None: ...

@@ -1,0 +1,1 @@
+from mlsupertree.posterior._tally import Tally as Tally
