@@ -55,3 +55,8 @@ class Table:
         rows = ("".join(map(cell, row.values())) for row in islice(self, ROWS_SHOWN))
         body = "".join(f"<tr>{row}</tr>" for row in (head, *rows))
         return f"<table>{body}</table><p>{counted(len(self), 'row')}</p>"
+
+
+def from_rows(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> Table:
+    """The table has its columns even if there is no row."""
+    return Table({name: [row[index] for row in rows] for index, name in enumerate(names)})

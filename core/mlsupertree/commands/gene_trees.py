@@ -17,7 +17,7 @@ from mlsupertree.result import SUMMARY, Output, Result
 from mlsupertree.sequences import estimators
 from mlsupertree.sequences.alignment import Alignment
 from mlsupertree.sequences.reading import AlignmentInput, read_alignments
-from mlsupertree.table import Table
+from mlsupertree.table import Table, from_rows
 from mlsupertree.trees.profile import InputFile
 from mlsupertree.trees.tree import NULL, Forest, Tree
 
@@ -227,7 +227,7 @@ def _pair_table(read: list[Alignment], outcomes: list[dict[str, Any]]) -> Table:
         for first, second, value in zip(*(part.tolist() for part in outcome[problem]), strict=True)
     ]
     names = "alignment", "taxon_1", "taxon_2", "problem", "distance"
-    return Table({name: [row[index] for row in rows] for index, name in enumerate(names)})
+    return from_rows(names, rows)
 
 
 def _state_problems(result: GeneTrees) -> None:

@@ -170,12 +170,13 @@ def groups_to_keep(run: Run, tree: Tree, posterior: "Posterior", profile: Profil
     overruled = options["start"] is not None or options["constraint"] is not None
     if known is None or overruled or options.get("ranked"):
         return None
-    from mlsupertree.taxonomy.guidance import EFFORT, shown_groups, undisputed
+    from mlsupertree.taxonomy.guidance import short_search, shown_groups, undisputed
 
     if not len(groups := undisputed(known, tree, posterior, profile)):
         return None
-    quick = options | {"effort": EFFORT * options["effort"], "time_limit": None}
-    return Kept(tuple(known.names[groups]), shown_groups(known, tree, groups), quick)
+    return Kept(
+        tuple(known.names[groups]), shown_groups(known, tree, groups), short_search(options)
+    )
 
 
 @dataclass(frozen=True)

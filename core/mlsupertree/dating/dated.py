@@ -20,7 +20,7 @@ from mlsupertree.dating.timescale import Evidence, Timescale
 from mlsupertree.jobs import job_seed
 from mlsupertree.table import Table
 from mlsupertree.trees import surgery
-from mlsupertree.trees.spans import first_nodes
+from mlsupertree.trees.spans import first_nodes, last_tips
 from mlsupertree.trees.sums import clade_sizes
 from mlsupertree.trees.tree import NULL, Forest, Tree
 
@@ -91,7 +91,7 @@ class Dating:
         rows = interior_branches(self.topology)
         branch[rows] = [f"b{row + 1}" for row in range(len(rows))]
         names = np.array(tree.taxa, dtype=object)
-        last_tip = np.maximum.accumulate(np.arange(tree.num_nodes) * (tree.taxon != NULL))
+        last_tip = last_tips(tree.taxon)
         name = {key: tree.node_columns[key][nodes] for key in tree.node_columns.keys() & {"name"}}
         return Table(
             {

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mlsupertree.trees._traversal import Ancestry
-from mlsupertree.trees.tree import NULL, Forest, Tree
+from mlsupertree.trees.tree import Forest, Tree
 
 _AT_ONCE = 64  # trees, as the bits of a word
 
@@ -36,8 +36,6 @@ def resolved_by_any(trees: Forest, quartets: NDArray[np.int32]) -> NDArray[np.bo
 
 def _resolves(tree: Tree, quartets: NDArray[np.int32]) -> NDArray[np.bool_]:
     """Of four tips in postorder, three neighbours that part at one node make a star."""
-    tip_of = np.full(len(tree.taxa), NULL, np.int32)
-    tip_of[tree.tips] = np.flatnonzero(tree.taxon != NULL)
-    tips, ancestry = np.sort(tip_of[quartets]).T.copy(), Ancestry(tree.parent)
+    tips, ancestry = np.sort(tree.tip_nodes[quartets]).T.copy(), Ancestry(tree.parent)
     left, middle, right = (ancestry.common_ancestors(*tips[k : k + 2]) for k in range(3))
     return np.asarray(middle != np.minimum(left, right))

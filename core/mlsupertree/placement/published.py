@@ -14,11 +14,11 @@ from mlsupertree.placement.grafting import grafted
 from mlsupertree.placement.odds import MOST_CELLS, Odds, learned_prior, says
 from mlsupertree.placement.overlay import Overlay
 from mlsupertree.reading.names import name_key
-from mlsupertree.table import Table
+from mlsupertree.table import Table, from_rows
 from mlsupertree.trees import surgery
 from mlsupertree.trees.families import Families
 from mlsupertree.trees.profile import Profile
-from mlsupertree.trees.spans import first_nodes
+from mlsupertree.trees.spans import first_nodes, last_tips
 from mlsupertree.trees.sums import clade_sizes
 from mlsupertree.trees.tree import NULL, ROOT, Forest, Tree
 
@@ -100,7 +100,7 @@ def placed(published: Tree, profile: Profile, seed: int, threads: int) -> Placed
     tree = surgery.collapse(
         replace(tree, branch_columns={}), tree.branch_columns["resolves"], keep_root=True
     )
-    table = Table({name: [row[i] for row in rows] for i, name in enumerate(COLUMNS)})
+    table = from_rows(COLUMNS, rows)
     return Placed(surgery.drop_root(tree) if profile.rooted else tree, table, unplaced)
 
 
@@ -163,7 +163,7 @@ class _Branches:
 
     def __init__(self, tree: Tree) -> None:
         self.tree, self.first, self.size = tree, first_nodes(tree.parent), clade_sizes(tree)
-        self.last = np.maximum.accumulate((tree.taxon != NULL) * np.arange(tree.num_nodes))
+        self.last = last_tips(tree.taxon)
 
     def __call__(self, home: int) -> tuple[str, str, int, str]:
         within, node = divmod(home, self.tree.num_nodes)

@@ -18,7 +18,7 @@ from mlsupertree.reading.polytomies import with_polytomies
 from mlsupertree.reading.taxa import assign_taxa, check_labels
 from mlsupertree.trees import surgery
 from mlsupertree.trees.profile import InputFile, Profile
-from mlsupertree.trees.spans import first_nodes
+from mlsupertree.trees.spans import first_nodes, last_tips
 from mlsupertree.trees.tree import NULL, Forest, Tree
 
 # The row that stands for the root in an exported matrix.
@@ -52,17 +52,21 @@ def trees_as_written(
     return _as_written(batch), tree_names(batch.entries)
 
 
+def require_one_tree(count: int, role: str) -> None:
+    if count != 1:
+        raise InputError("several-trees", f"--{role} takes one tree, not {count:,}.")
+
+
 def published_tree(
     tree: TreeInput, notes: Notes, sources: list[InputFile]
 ) -> tuple[Tree, list[NamedClade]]:
     """The one tree of `--tree` as it was written, and its named clades from the lowest up."""
     batch = gather(tree, notes, "tree", clade_names=True)
     sources += batch.sources
-    if len(batch.entries) > 1:
-        raise InputError("several-trees", f"--tree takes one tree, not {len(batch.entries):,}.")
+    require_one_tree(len(batch.entries), "tree")
     written = batch.forest()
     first = written.taxon[first_nodes(written.parent)]
-    last = written.taxon[np.maximum.accumulate(np.arange(len(first)) * (written.taxon != NULL))]
+    last = written.taxon[last_tips(written.taxon)]
     clades = [
         NamedClade(name, batch.labels[first[node]], batch.labels[last[node]])
         for node, name in cast(list[tuple[int, str]], batch.scanner.clade_names)
@@ -88,8 +92,7 @@ def read_tree(
 ) -> GivenTree:
     """`read_trees` for an option that takes one tree."""
     trees, _, sources = read_trees(source, profile, notes, role, complete=complete)
-    if len(trees) > 1:
-        raise InputError("several-trees", f"--{role} takes one tree, not {len(trees):,}.")
+    require_one_tree(len(trees), role)
     return GivenTree(trees[0], sources)
 
 

@@ -12,6 +12,7 @@ from mlsupertree.errors import InputError, counted, listed
 from mlsupertree.notes import Notes
 from mlsupertree.reading.batch import Batch
 from mlsupertree.reading.files import PathLike
+from mlsupertree.reading.given import require_one_tree
 from mlsupertree.reading.inputs import TreeInput, gather
 from mlsupertree.reading.names import Naming, name_key
 from mlsupertree.reading.profiles import clip_lengths
@@ -38,8 +39,7 @@ def read_true_tree(source: TreeInput, notes: Notes, sources: list[InputFile]) ->
     batch = gather(source, notes, "tree")
     sources += batch.sources
     forest = _as_written(batch)
-    if len(forest) > 1:
-        raise InputError("several-trees", f"--tree takes one tree, not {len(forest):,}.")
+    require_one_tree(len(forest), "tree")
     tree = forest[0]
     if repeated := sorted({tree.taxa[t] for t in tree.taxon[surgery.repeated_tips(tree)]}):
         message = f"--tree has a taxon in more than one place: {listed(repeated)}."

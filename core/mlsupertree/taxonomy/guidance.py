@@ -49,6 +49,11 @@ class _Guided(RobinsonFoulds):
         return iter([self.start] if len(self.taxa) > MOST_TAXA else [])
 
 
+def short_search(options: SearchOptions) -> SearchOptions:
+    """The options of a search from the best tree. The run's time limit is already counting."""
+    return options | {"effort": EFFORT * options["effort"], "time_limit": None}
+
+
 def guided(
     tree: Tree,
     objective: Objective,
@@ -61,7 +66,7 @@ def guided(
 
     In a large tree, the taxa that only the taxonomy places are grafted on after the search.
     """
-    quick = options | {"effort": EFFORT * options["effort"], "time_limit": None}
+    quick = short_search(options)
     searched = ~unplaceable(objective.profile) | (len(tree.taxa) <= MOST_TAXA)
     if constraint is not None:
         searched[constraint.tips] = True

@@ -11,6 +11,7 @@ from typing import Any
 
 from mlsupertree.errors import InputError
 from mlsupertree.reading import Newick, files
+from mlsupertree.reading.given import require_one_tree
 from mlsupertree.reading.tables import Row, Sheet, is_file, read_sheet
 from mlsupertree.taxonomy.hierarchy import TOP, Step, Taxonomy, key
 from mlsupertree.taxonomy.ranks import HEIGHT, PREFIXES, rank_of_word, words
@@ -79,8 +80,7 @@ def _from_tree(loaded: files.Loaded) -> Taxonomy:
     except (dendropy.utility.error.DataParseError, RecursionError) as error:
         cause = files.excerpt(getattr(error, "message", "it is nested too deeply"), 200)
         raise InputError("malformed", f"{loaded.path}: this is not a tree: {cause}") from None
-    if len(trees) != 1:
-        raise InputError("several-trees", f"--taxonomy takes one tree, not {len(trees):,}.")
+    require_one_tree(len(trees), "taxonomy")
     taxonomy, number = Taxonomy(), {None: TOP}
     for node in trees[0].preorder_node_iter():
         label = ((node.taxon.label if node.taxon else node.label) or "").strip()

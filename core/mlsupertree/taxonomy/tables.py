@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mlsupertree.arrays import Indices
-from mlsupertree.table import Table
+from mlsupertree.table import Table, from_rows
 from mlsupertree.taxonomy import clades
 from mlsupertree.taxonomy._stances import Peeler
 from mlsupertree.taxonomy.classification import Classification
@@ -65,7 +65,7 @@ def broken_taxa(
                 *map(scatter.named, (strays, intruders)),
             )
         )
-    return Table({name: [row[at] for row in rows] for at, name in enumerate(_BROKEN)})
+    return from_rows(_BROKEN, rows)
 
 
 class _Scatter:

@@ -27,6 +27,11 @@ def first_nodes(
     return np.arange(1, len(counts)) - counts[:-1].astype(np.int64)
 
 
+def last_tips(taxon: NDArray[np.int32]) -> Indices:
+    """The node of each subtree's rightmost tip."""
+    return np.maximum.accumulate(np.arange(len(taxon)) * (taxon != NULL))
+
+
 def tip_spans(trees: Forest) -> NDArray[np.int64]:
     """With all tips numbered end to end: each node's first tip, and the tip after its last."""
     tips_before = np.concatenate([[0], np.cumsum(trees.taxon != NULL)])
