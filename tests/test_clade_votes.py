@@ -86,6 +86,7 @@ def test_individuals_divide_their_vote():
         "Left side\ta,b\nLarge\ta\tb\tc\n",
         'clade,taxa\r\nLeft side,"a, b"\r\nLarge,a,b,c\r\n',
         "Clade Name\tClade Definition\nLeft side\ta+b\nLarge\tLeft side+c\n",
+        "My hypotheses\t\n\t\nclade\ttaxa\nLeft side\ta,b\nLarge\ta,b,c\n",
         "Left side = a, b\nLarge = a, b, c\n",
         "taxa\tclade\na,b\tLeft side\na,b,c\tLarge\n",
         'members,name\n"a, b",Left side\n"Left side, c",Large\n',

@@ -62,7 +62,7 @@ def test_the_calibration_of_a_merged_clade_makes_no_fossil():
 @pytest.mark.parametrize(("outgroup", "warned"), [("Outgroup", False), ("Avora_prima", True)])
 def test_an_outgroup_that_the_dates_contradict_is_pointed_out(outgroup, warned):
     warnings = infer(EXAMPLES / "dated.nwk", outgroup=outgroup).notes.warnings
-    assert any("root elsewhere" in text for text in warnings) == warned
+    assert any("not rooted on the --outgroup" in text for text in warnings) == warned
 
 
 def test_the_methods_name_the_constraint_and_the_shared_votes():

@@ -120,7 +120,7 @@ def test_each_shown_branch_knows_its_split(rooting):
 def test_an_outgroup_that_is_no_clade_is_reported():
     tree = Newick("((a,b),(c,'d d'),(e,(f,g)));")
     result = score(tree, tree, outgroup="a,b,d_d,c,f")
-    assert re.search("no clade.*1 taxon on the wrong side: [efg]", result.notes.warnings[0])
+    assert re.search("not a clade.*1 taxon on the wrong side: [efg]", result.notes.warnings[0])
 
 
 @pytest.mark.parametrize("seed", range(12))

@@ -266,7 +266,7 @@ def test_individuals_give_tips_in_either_unit():
         tips = result.topology.length[result.topology.taxon != NULL] / scale
         assert tips[:known] == pytest.approx(wanted[:known], rel=0.2)
     assert tips[3:].tolist() == [1, 1]
-    assert "2 tips cannot be estimated" in " ".join(result.notes.remarks)
+    assert "two individuals for 2 tips" in " ".join(result.notes.remarks)
 
 
 def test_paralogs_do_not_lengthen_the_tree():

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from itertools import product
+from itertools import product, takewhile
 
 from mlsupertree.errors import counted, listed
 from mlsupertree.notes import Notes
@@ -41,8 +41,9 @@ def read_clades(
 
     sheet = read_sheet(table, "clades", sources, is_known, "\t=;, ")
     rows = sheet.rows
-    if rows and _HEADING.fullmatch(rows[0].cell(0)) and not any(map(is_known, rows[0].cells)):
-        rows = rows[1:]
+    for at, row in enumerate(takewhile(lambda row: not any(map(is_known, row.cells)), sheet.rows)):
+        if _HEADING.fullmatch(row.cell(0)):  # A title may stand above the header.
+            rows = sheet.rows[at + 1 :]
 
     def begins_with_taxa(row: Row) -> bool:
         """A known first cell that holds several taxa may also be a group, which names its clade."""
