@@ -4,7 +4,15 @@ from __future__ import annotations
 
 import cython
 import numpy as np
-from cython.cimports.mlsupertree._types import ConstInts, ConstLongs, Ints, Longs
+from cython.cimports.libc.math import sqrt
+from cython.cimports.mlsupertree._types import (
+    ConstBytes,
+    ConstInts,
+    ConstLongs,
+    Doubles,
+    Ints,
+    Longs,
+)
 from numpy.typing import NDArray
 
 MAX_REACH = 2000  # nodes to look through for a neighbour, on each side
@@ -63,17 +71,32 @@ def split_clades(
     return np.split(nodes[order], np.flatnonzero(np.diff(groups[order])) + 1)
 
 
-def first_tips(
-    start: ConstLongs, taxon: ConstInts, trees: ConstLongs, num_taxa: cython.int
-) -> NDArray[np.int64]:
-    """Each taxon's node in the first of these trees that has it, or -1."""
-    nodes = np.full(num_taxa, -1, np.int64)
-    found: Longs = nodes
-    for i in range(trees.shape[0]):
-        for node in range(start[trees[i]], start[trees[i] + 1]):
-            if taxon[node] >= 0 and found[taxon[node]] < 0:
-                found[taxon[node]] = node
-    return nodes
+def weigh_taxa(
+    start: ConstLongs, taxon: ConstInts, placed: ConstBytes, tips: Longs
+) -> NDArray[np.float64]:
+    """How much a forest says about where each taxon goes among those that are placed.
+
+    For the others, `tips` gets their node in the tree that says most. A tree counts as the square
+    root of its placed taxa past two: the count itself did worse where many trees overlap, and its
+    logarithm, or a share of the tree's size, where few do.
+    """
+    totals = np.zeros(placed.shape[0])
+    total: Doubles = totals
+    most: Doubles = np.zeros(placed.shape[0])
+    with cython.nogil:
+        for tree in range(start.shape[0] - 1):
+            known: cython.int = -2
+            for node in range(start[tree], start[tree + 1]):
+                known += taxon[node] >= 0 and placed[taxon[node]] != 0
+            # At the outset, large trees lead.
+            says: cython.double = sqrt(max(known, 0)) + 1e-9 * (start[tree + 1] - start[tree])
+            for node in range(start[tree], start[tree + 1]):
+                tip = taxon[node]
+                if tip >= 0 and not placed[tip]:
+                    total[tip] += says
+                    if says > most[tip]:
+                        most[tip], tips[tip] = says, node
+    return totals
 
 
 def earlier_neighbours(
@@ -95,3 +118,22 @@ def earlier_neighbours(
                     found[i], reach = taxon[node], distance
                     break
     return neighbours
+
+
+def lined_up(order: ConstLongs, near: ConstInts) -> NDArray[np.int32]:
+    """Each taxon's place in a line where each in turn has stepped in just behind the one `near` it.
+
+    A taxon with none near it goes to the front.
+    """
+    size: cython.int = order.shape[0]
+    following: Ints = np.full(size + 1, -1, np.int32)  # The last stands for the front.
+    for i in range(size):
+        ahead = near[order[i]] if near[order[i]] >= 0 else size
+        following[order[i]], following[ahead] = following[ahead], order[i]
+    places = np.empty(size, np.int32)
+    place: Ints = places
+    ahead = size
+    for i in range(size):
+        ahead = following[ahead]
+        place[ahead] = i
+    return places

@@ -27,7 +27,7 @@ MAX_PARTS = 32  # of a sweep that threads rehearse
 MAX_SWEEPS = 50  # of one climb
 FIRST_SWEEPS = 4  # of the whole tree, after stepwise addition
 WHOLE_REACH = 2  # times the slack of a walk in a sector
-ADDITION_REACH = 12  # A new taxon may start far from its place, and a wrong turn is costly to mend.
+ADDITION_REACH = 3  # At 12, the starts took five times as long and ended no better.
 OVERHEAD = 50_000  # the work of handing out one sector
 
 
@@ -72,14 +72,12 @@ class Improver:
         return self.work + sum(self._sector_work)
 
     def stepwise(self, seed: int) -> Joins:
-        """Adds the taxa one by one and climbs, both under the first guide."""
+        """Adds the taxa one by one, and climbs."""
         whole, tuning = self.whole, self.tuning
-        whole.criterion.set_guide(tuning.guides[0])
         whole.set_reach(ADDITION_REACH * self.slack, tuning.slack_share)
         add_stepwise(whole, self.landscape.layout(), self.constraint, seed)
         whole.set_reach(WHOLE_REACH * self.slack, tuning.slack_share)
         whole.climb(FIRST_SWEEPS)
-        whole.criterion.set_guide(None)
         whole.hang_from(0)
         return whole.joins()
 

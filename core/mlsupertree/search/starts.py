@@ -1,10 +1,10 @@
 """Trees to search from."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from mlsupertree.arrays import Floats, Indices, Mask
 from mlsupertree.search._climber import Climber
-from mlsupertree.search._starts import earlier_neighbours, first_tips
+from mlsupertree.search._starts import earlier_neighbours, lined_up, weigh_taxa
 from mlsupertree.search.joins import Joins, to_joins
 from mlsupertree.splits._characters import Sum
 from mlsupertree.splits._criterion import Criterion
@@ -13,8 +13,6 @@ from mlsupertree.splits.distances import split_counts
 from mlsupertree.trees.tree import NULL, Forest, Tree
 
 NEVER_STOP = np.zeros(1, np.uint8)
-# Taxa are added in runs: the first 32 singly, and then runs that each add a quarter to the tree.
-SWEEP_ENDS = [*range(32), *(32 * 5**k // 4**k for k in range(50))]
 
 
 def constrained(criterion: Criterion, constraint: Tree | None) -> Criterion:
@@ -27,35 +25,44 @@ def constrained(criterion: Criterion, constraint: Tree | None) -> Criterion:
 def add_stepwise(
     climber: Climber, layout: Forest | None, constraint: Tree | None, seed: int
 ) -> None:
-    """Adds the taxa one by one, the best attested first.
+    """Adds the taxa one by one, first those whose place the trees of the layout tell best.
 
-    Each starts its walk beside a neighbour from a large tree of the layout. An even seed puts the
+    Each starts its walk beside a neighbour in one of those trees. An even seed puts the
     constraint's taxa before all others. The two orders end at different local optima.
     """
     size, rng = climber.criterion.capacity, np.random.RandomState(seed)
-    priority = rng.uniform(1, 1.5, size)
+    noise = rng.uniform(1, 1.5, size)
     bound = np.zeros(size, bool)
     if constraint is not None:
         bound[constraint.tips] = True
     early = bound & (seed % 2 == 0)
     if layout is None:
-        order, near = np.lexsort((priority, ~early)), np.full(size, NULL, np.int32)
+        order, near = np.lexsort((noise, ~early)), np.full(size, NULL, np.int32)
     else:
-        priority *= np.bincount(layout.taxon + 1, minlength=size + 1)[1:]
-        large = np.argsort(-np.diff(layout.start) * rng.uniform(1, 2, len(layout)), kind="stable")
-        tips = first_tips(layout.start, layout.taxon, large, size)
-        order = _in_sweeps(np.lexsort((-priority, ~early)), tips, early)
+        run, tips = _runs_by_evidence(layout, noise, early)
+        order = np.lexsort((tips, tips < 0, ~early, run))
         near = earlier_neighbours(layout.parent, layout.taxon, tips, np.argsort(order))
+        # Successive walks share the states of the rest of the tree if their taxa lie close.
+        order = np.lexsort((lined_up(order, near), ~early, run))
     climber.add_leaves(order.astype(np.int32), near, bound.view(np.uint8))
 
 
-def _in_sweeps(
-    order: NDArray[np.intp], position: NDArray[np.int64], early: NDArray[np.bool_]
-) -> NDArray[np.intp]:
-    """Sorts ever longer runs of the order by position, so that successive walks share states."""
-    rank = np.arange(len(order))
-    run = np.searchsorted(SWEEP_ENDS, rank, side="right")
-    return order[np.lexsort((position[order], position[order] < 0, run, ~early[order]))]
+def _runs_by_evidence(layout: Forest, noise: Floats, early: Mask) -> tuple[Indices, Indices]:
+    """The run in which to add each taxon, and its tip in the tree that then says most about it.
+
+    A taxon added before its trees have others in place lands anywhere, and takes its clade along.
+    So the taxa are weighed anew for each run, which adds a quarter to the tree.
+    """
+    size = len(noise)
+    run, tips = np.full((2, size), NULL)
+    done = 0
+    while done < size:
+        placed = run != NULL
+        evidence = weigh_taxa(layout.start, layout.taxon, placed.view(np.uint8), tips) * noise
+        count = min(max(4, done // 4), size - done)
+        run[np.lexsort((-evidence, ~early, placed))[:count]] = done
+        done += count
+    return run, tips
 
 
 def is_ready(draft: Tree, constraint: Tree | None) -> bool:

@@ -41,11 +41,11 @@ cdef class DenseCharacters(Characters):
     cdef int fill(self, DenseCharacters sector, int* slots, int count) except -1 nogil
 
 
-cdef inline void tally(
+cdef void tally(
     Characters characters, Py_ssize_t block, Word* s, Word* u, Word* a, Word* b, Tally* counts
 ) noexcept nogil
-cdef inline void answer(Characters characters, Tally* counts, Score* support) noexcept nogil
-cdef inline int gather(Word* into, Word at, Word* source, Word mask, int width) except -1 nogil
+cdef void answer(Characters characters, Tally* counts, Score* support) noexcept nogil
+cdef int gather(Word* into, Word at, Word* source, Word mask, int width) except -1 nogil
 
 
 cdef inline void unite(Word* into, Word* one, Word* other) noexcept nogil:

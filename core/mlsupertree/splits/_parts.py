@@ -186,10 +186,10 @@ class Parts:
         at = 0
         for i in range(few[0].size):
             part = few[0].parts + i
-            for _ in range(places[i] - at):
-                out[0] = many[0].parts[at]
-                out += 1
-                at += 1
+            if at < places[i]:
+                memcpy(out, many[0].parts + at, (places[i] - at) * cython.sizeof(Part))
+                out += places[i] - at
+                at = places[i]
             if at == many[0].size or many[0].parts[at].source != part[0].source:
                 out[0] = part[0]
                 out += 1

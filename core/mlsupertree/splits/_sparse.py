@@ -92,7 +92,7 @@ class SparseCharacters(Characters):
         """`weights` and `trust` are those of the nodes that are characters."""
         counts = trees.count(is_character)
         first_block = np.append(0, np.cumsum((counts + 63) // 64))
-        ends = np.repeat(64 * first_block[:-1] + np.cumsum(counts), counts)
+        ends = np.repeat(64 * first_block[: len(trees)] + np.cumsum(counts), counts)
         numbers = ends - 1 - np.arange(len(weights))
         character = np.full(len(trees.parent), -1, np.int64)
         character[is_character] = numbers
@@ -213,7 +213,8 @@ class SparseCharacters(Characters):
             level[0] = Level(a, all_a[0].size - in_a, all_b[0].size - in_b)
             across = all_behind[0].size - in_behind
             if depth:
-                across = level[-1].across_b if behind == level[-1].a else level[-1].across_a
+                last = (level - 1)[0]
+                across = last.across_b if behind == last.a else last.across_a
             most = max(across, level[0].across_a, level[0].across_b)
             counts.branches[0] += most - across
             counts.branches[1] += most - level[0].across_a

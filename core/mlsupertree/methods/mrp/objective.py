@@ -33,11 +33,12 @@ class Parsimony(SplitObjective):
     def tuning(self) -> Tuning:
         return Tuning(
             self.ranking.unit,
-            slack=2,
+            slack=4,
             slack_share=0.7,
             heat=(0.2, 0.6),
             heat_share=(0, 0.05),
-            patience=4,
+            sweeps=6,
+            patience=2,
             budget=self.budget,
         )
 

@@ -34,7 +34,7 @@ class RobinsonFoulds(SplitObjective):
             slack_share=0.7,
             heat_share=(0, 0.15),
             guides=((0.1, 0.02), (0.4, 0.02), (0.02, 0.01)),
-            patience=4,
+            patience=2,
             budget=self.budget,
         )
 
