@@ -53,7 +53,7 @@ CASES = {
         "studies-N.nwk",
         "--rooted --ranked",
         "--p-root inputs --p-ranked",
-        "rooting|rooted=true reading|ranked=true",
+        "rooting|way=--rooted reading|ranked=true",
     ),
     "taxonomy": Case(
         "infer",
@@ -69,7 +69,7 @@ CASES = {
         "studies-N.nwk",
         "--auto-root --calibrations calibrations-N.tsv --ages a.tsv",
         "--p-root auto --m-calibrations-file calibrations-N.tsv",
-        "rooting|auto_root=true dating|calibrations=calibrations-N.tsv extras=ages",
+        "rooting|way=--auto-root dating|calibrations=calibrations-N.tsv extras=ages",
     ),
     "species-tree": Case("species-tree", "genes-N.nwk"),
     "families": Case(
@@ -77,7 +77,7 @@ CASES = {
         "families-N.nwk",
         "--multi-copy --auto-root --duplications d.tsv",
         "--p-multi-copy --p-root auto",
-        "reading|multi_copy=true rooting|auto_root=true extras=duplications",
+        "reading|multi_copy=true rooting|way=--auto-root extras=duplications",
     ),
     "conflict": Case(
         "species-tree",

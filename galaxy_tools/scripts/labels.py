@@ -168,7 +168,7 @@ FIELDS = {
     "support of score": Field(
         "Labels of the branches",
         SUPPORTS | {"auto": "auto: the probability"},
-        help="The table of branches has a column for each kind.",
+        help="agreement is the quickest, because it needs no sample of trees.",
         without=("bootstrap",),
     ),
     "collapse": Field(

@@ -865,7 +865,7 @@ $reading.largest_group
             <expand macro="bar_branches_param"/>
         </section>
         <section name="uncertainty" title="Support and uncertainty">
-            <param argument="--support" type="select" label="Labels of the branches" help="The table of branches has a column for each kind.">
+            <param argument="--support" type="select" label="Labels of the branches" help="agreement is the quickest, because it needs no sample of trees.">
                 <option value="auto" selected="true">auto: the probability</option>
                 <option value="probability">probability: that the branch is true</option>
                 <option value="agreement">agreement: the share of the deciding source trees that have it</option>

@@ -32,6 +32,7 @@
             </expand>
             <output name="sources" ftype="tabular">
                 <metadata name="column_names" value="tree,taxa,splits,weight,score,rf_distance,contradicted,contradicted_share,rank"/>
+                <metadata name="data_lines" value="5"/>
                 <assert_contents>
                     <has_line_matching expression="base_1\t8\t5\t1\t2\t2\t.*"/>
                 </assert_contents>

@@ -28,12 +28,16 @@ def with_labels(text: str, labels: dict[str, str]) -> str:
 
 
 def write_column_names() -> None:
-    """The columns depend on the data, so a tool cannot list them. NAME.tsv is the output NAME."""
+    """The columns depend on the data, so a tool cannot list them. NAME.tsv is the output NAME.
+
+    Unless the header counts as a comment, Galaxy shows it again as the first row.
+    """
     outputs = {}
     for path in Path().glob("*.tsv"):
         with path.open(encoding="utf-8", newline="") as table:
             header = next(csv.reader(table, delimiter="\t"), [])
-        outputs[path.stem] = {"metadata": {"column_names": header}}
+            metadata = {"column_names": header, "data_lines": sum(1 for _ in table)}
+        outputs[path.stem] = {"metadata": {**metadata, "comment_lines": int(bool(header))}}
     Path("galaxy.json").write_text(json.dumps(outputs))
 
 

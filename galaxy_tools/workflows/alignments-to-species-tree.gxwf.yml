@@ -53,23 +53,11 @@ report:
   markdown: |
     # Species tree from alignments
 
-    ## The gene trees
-
-    ```galaxy
-    tool_stderr(step="Estimate gene trees")
-    ```
-
-    ## The species tree
-
-    ```galaxy
-    tool_stderr(step="Estimate the species tree")
-    ```
-
     ```galaxy
     history_dataset_display(output="Species tree plot")
     ```
 
-    The report lists the doubtful branches and has a methods paragraph. Open it in your browser.
+    The report has the warnings, the doubtful branches and a methods paragraph.
 
     ```galaxy
     history_dataset_link(output="Report", label="Download the report")

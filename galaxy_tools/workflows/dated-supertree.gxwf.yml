@@ -71,14 +71,10 @@ report:
     # Dated supertree
 
     ```galaxy
-    tool_stderr(step="Infer")
-    ```
-
-    ```galaxy
     history_dataset_display(output="Plot over time")
     ```
 
-    The report lists the doubtful branches and has a methods paragraph. Open it in your browser.
+    The report has the warnings, the doubtful branches and a methods paragraph.
 
     ```galaxy
     history_dataset_link(output="Report", label="Download the report")

@@ -66,18 +66,10 @@ report:
     ## Do the two supertrees differ in fit?
 
     ```galaxy
-    tool_stderr(step="Compare")
-    ```
-
-    ```galaxy
     history_dataset_as_table(output="Tests of the two supertrees", compact=true)
     ```
 
     ## The ML supertree
-
-    ```galaxy
-    tool_stderr(step="ML")
-    ```
 
     ```galaxy
     history_dataset_display(output="ML plot")
@@ -88,10 +80,6 @@ report:
     ```
 
     ## The MRP supertree
-
-    ```galaxy
-    tool_stderr(step="MRP")
-    ```
 
     ```galaxy
     history_dataset_display(output="MRP plot")

@@ -72,10 +72,6 @@ report:
 
     ## The source trees
 
-    ```galaxy
-    tool_stderr(step="Check")
-    ```
-
     If two names below are one taxon, run the workflow again with a table of taxa to rename.
 
     ```galaxy
@@ -89,14 +85,10 @@ report:
     ## The supertree
 
     ```galaxy
-    tool_stderr(step="Infer")
-    ```
-
-    ```galaxy
     history_dataset_display(output="Supertree plot")
     ```
 
-    The report lists the doubtful branches and has a methods paragraph. Open it in your browser.
+    The report has the warnings, the doubtful branches and a methods paragraph.
 
     ```galaxy
     history_dataset_link(output="Report", label="Download the report")
