@@ -19,7 +19,14 @@ PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").rglob("*.md"))]
 COMMAND = r"(?m)^ {4,}mlsupertree (.*)$"
 PYTHON = r"(?s)```python\n(.*?)```"
 # These pages name other programs' options. The wrappers' own tests run their examples.
-FOREIGN = ("qiime2.md", "unifrac.md", "galaxy.md", "galaxy-admin.md", "benchmarks.md", "installing.md")
+FOREIGN = (
+    "qiime2.md",
+    "unifrac.md",
+    "galaxy.md",
+    "galaxy-admin.md",
+    "benchmarks.md",
+    "installing.md",
+)
 TUTORIALS = runpy.run_path(str(PROJECT / "scripts" / "tutorials.py"))
 # What each tutorial's text says of its tables, beyond what the numbers' slack would let change.
 CLAIMS = {

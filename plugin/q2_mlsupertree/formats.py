@@ -18,8 +18,9 @@ from q2_mlsupertree.declarations import SUMMARY_VERSION
 from q2_mlsupertree.messages import silenced
 
 # The framework validates at level "min" whenever an artifact is used. Reading a large file
-# there would only repeat what the action is about to do.
+# there, or many files, would only repeat what the action is about to do.
 QUICK_BYTES = 100_000
+QUICK_FILES = 10
 QUICK_ROWS = 100
 
 MATRIX_SUFFIXES = {"nexus": "nex", "phylip": "phy", "tnt": "tnt", "fasta": "fasta", "csv": "csv"}
@@ -67,7 +68,16 @@ class AlignmentFileFormat(_ReadByLibrary):
         mlsupertree.read_alignments([source], full_names=True)
 
 
-class TreeSetV1DirectoryFormat(model.DirectoryFormat):
+class _FileSet(model.DirectoryFormat):
+    def validate(self, level: str = "max") -> None:
+        files = sorted(path for path in Path(str(self)).glob("[!.]*") if path.is_file())
+        if level != "min" or len(files) <= QUICK_FILES:
+            return super().validate(level)
+        for path in files[:QUICK_FILES]:
+            self.members.format(path, mode="r").validate(level)
+
+
+class TreeSetV1DirectoryFormat(_FileSet):
     """Tree files as they were given. A tree without a name of its own takes its file's."""
 
     members = model.FileCollection(r"[^/]+", format=TreeFileFormat)
@@ -77,7 +87,7 @@ class TreeSetV1DirectoryFormat(model.DirectoryFormat):
         return name
 
 
-class AlignmentSetV1DirectoryFormat(model.DirectoryFormat):
+class AlignmentSetV1DirectoryFormat(_FileSet):
     """Alignment files as they were given."""
 
     members = model.FileCollection(r"[^/]+", format=AlignmentFileFormat)

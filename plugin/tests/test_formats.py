@@ -10,7 +10,7 @@ from helpers import EXAMPLES, column, exported, frame, imported, run, summary, t
 from qiime2 import Artifact, Metadata
 from qiime2.plugin import ValidationError
 
-from q2_mlsupertree.formats import MATRIX_SUFFIXES, TreeFileFormat
+from q2_mlsupertree.formats import MATRIX_SUFFIXES, TreeFileFormat, TreeSetV1DirectoryFormat
 
 QUARTET = "((a,b),(c,d));\n"
 
@@ -49,6 +49,18 @@ def test_bad_trees_are_refused_at_import(tmp_path, content, cause):
     (tmp_path / "other.nwk").write_text(content)
     with pytest.raises(ValidationError, match=cause):
         Artifact.import_data("TreeSet", tmp_path)
+
+
+def test_of_many_files_only_the_first_are_read_at_each_use_and_all_at_import(tmp_path):
+    for number in range(30):
+        (tmp_path / f"gene{number:02}.nwk").write_text(QUARTET)
+    (tmp_path / "gene29.nwk").write_text("((a,),(c,d));")
+    TreeSetV1DirectoryFormat(tmp_path, mode="r").validate("min")
+    with pytest.raises(ValidationError, match="gene29"):
+        Artifact.import_data("TreeSet", tmp_path)
+    (tmp_path / "gene29.nwk").rename(tmp_path / "gene03.nwk")
+    with pytest.raises(ValidationError, match="gene03"):
+        TreeSetV1DirectoryFormat(tmp_path, mode="r").validate("min")
 
 
 def test_a_subfolder_is_refused_and_not_skipped(tmp_path):
