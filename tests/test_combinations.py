@@ -70,7 +70,7 @@ def test_the_methods_name_the_constraint_and_the_shared_votes():
     result = infer(STUDIES, constraint=constraint, groups={"studies_1": "x", "studies_2": "x"})
     text = tree_methods(result, result.summary).text
     assert "posterior probability, given the constraint, under" in text
-    assert "left 11 independent votes" in text
+    assert "had 11 independent votes" in text
 
 
 def test_the_score_is_not_blamed_for_a_group_that_the_root_breaks():

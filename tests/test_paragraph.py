@@ -66,6 +66,8 @@ def test_each_report_states_the_options_and_steps_of_its_run(tmp_path, action):
         ({"rename": {"zz": "y"}}, "changed"),
         ({"one_vote_per": "tree"}, "shared one vote"),
         ({"threads": 1}, "--"),
+        ({"find_outliers": True}, "Outliers were"),
+        ({"metric": "quartet", "weighting": "nearby"}, "relative length"),
     ],
 )
 def test_what_did_not_happen_is_not_told(tmp_path, options, absent):
@@ -87,6 +89,11 @@ def test_what_did_not_happen_is_not_told(tmp_path, options, absent):
 )
 def test_further_steps_are_told(tmp_path, options, words):
     assert words in text_of(infer(EXAMPLES / "studies.nwk", **options), tmp_path)
+
+
+def test_merged_copies_are_told(tmp_path):
+    result = infer(Newick("(((a,a),b),(c,d));"), multi_copy=True)
+    assert "Sister copies of a taxon were merged" in text_of(result, tmp_path)
 
 
 def test_a_users_text_cites_nothing(tmp_path):

@@ -100,12 +100,12 @@ class Outliers:
 
 
 def methods_sentence(summary: Mapping[str, Any]) -> str:
+    fate = f" Outliers were {'pruned' if summary['pruned'] else 'kept'}." * bool(summary["found"])
     return (
         "Each tip was tested for too long a branch, too short a distance to another tip and a "
         "place that lineage sorting cannot explain, allowing for the rates of genes and taxa. "
         f"At a false discovery rate of {RATE:.0%} (@benjamini1995), {summary['found']:,} of "
-        f"{summary['tips_tested']:,} tips were outliers. "
-        f"Outliers were {'pruned' if summary['pruned'] else 'kept'}."
+        f"{summary['tips_tested']:,} tips were outliers.{fate}"
     )
 
 

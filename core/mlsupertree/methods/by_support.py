@@ -33,6 +33,7 @@ def split_weights(profile: Profile, notes: Notes, option: str) -> NDArray[np.flo
             f"{counted(unknown, 'branch', 'branches')} without a support value got the mean "
             f"support of the others, which is {mean:.3g}."
         )
+        notes.step(f"Branches without a support value ({unknown:,}) were given the mean support.")
     return np.nan_to_num(support, nan=mean)
 
 

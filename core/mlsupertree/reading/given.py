@@ -178,6 +178,8 @@ def _match(batch: Batch, profile: Profile, role: str) -> list[int]:
             f"Pruned {counted(len(foreign), 'taxon', 'taxa')} from --{role} that the source trees "
             f"do not place: {listed(foreign)}."
         )
+        unplaced = counted(len(foreign), "taxon", "taxa")
+        batch.notes.step(f"A given tree was pruned of {unplaced} that no source tree placed.")
     return [taxa[label] for label in batch.labels]
 
 

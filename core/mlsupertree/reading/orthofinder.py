@@ -39,6 +39,7 @@ def species_pattern(batch: Batch, forest: Forest, names: Sequence[str]) -> re.Pa
         f"{listed(sorted(species))}. If the species are wrong, name them with --taxon-pattern or "
         "--map."
     )
+    batch.notes.step("Each gene's species was read from its name, as OrthoFinder writes it.")
     return _pattern(species)
 
 

@@ -11,7 +11,7 @@ from mlsupertree.report.canvas import DOUBT_INK, MARGIN, MUTED, PAGE_WIDTH, Canv
 from mlsupertree.report.layout import Ladderized
 from mlsupertree.report.scene import Scene
 
-TOP, HEIGHT, NAMES_WIDTH = 30.0, 650.0, 130.0
+TOP, HEIGHT, NAMES_WIDTH = 38.0, 640.0, 130.0
 FONT, LINE = 5.5, 0.2
 
 
@@ -30,10 +30,13 @@ def overview(scene: Scene, lengths: bool) -> Canvas:
     across = np.column_stack([x[parent], y[1:], x[1:], y[1:]])
     down = np.column_stack([x[parent], y[parent], x[parent], y[1:]])
     doubtful = np.append(scene.support.values, np.nan)[scene.branch[layout.node[1:]]] < CONFIDENT
-    canvas.lines(_distinct(np.concatenate([down, across[~doubtful]])), LINE)
-    canvas.lines(_distinct(across[doubtful]), LINE, DOUBT_INK)
-
+    # Smaller clades lie on top of each other, where any doubt would colour them all.
     tips = np.flatnonzero(layout.is_tip)
+    least = int(len(tips) / HEIGHT) + 2
+    doubtful &= scene.size[layout.node[1:]] >= least
+    canvas.lines(_distinct(np.concatenate([down, across[~doubtful]])), LINE)
+    canvas.lines(_distinct(across[doubtful]), 2.5 * LINE, DOUBT_INK)
+
     step = int(np.ceil(len(tips) * 1.2 * FONT / HEIGHT))
     for tip in tips[::step].tolist():
         name = scene.label(scene.tree.taxa[scene.tree.taxon[layout.node[tip]]])
@@ -41,8 +44,9 @@ def overview(scene: Scene, lengths: bool) -> Canvas:
         canvas.text(MARGIN + room + 3, y[tip], name, FONT, italic=scene.italic)
     title = f"Overview of {len(tips):,} tips, of which one in {step:,} is named"
     canvas.text(MARGIN, MARGIN + 2, title, 7, bold=True)
-    caption = f"A branch is orange if its {scene.support.name} is below {CONFIDENT}. "
-    canvas.text(MARGIN, MARGIN + 13, caption + scene.rooting, 6.5, colour=MUTED)
+    orange = f"A clade of {least:,} or more taxa is orange if its {scene.support.name} is below"
+    for line, text in enumerate((f"{orange} {CONFIDENT}.", scene.rooting)):
+        canvas.text(MARGIN, MARGIN + 13 + 8.5 * line, text, 6.5, colour=MUTED)
     return canvas
 
 

@@ -13,9 +13,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from mlsupertree.citations import Paper, papers
 from mlsupertree.errors import counted
 from mlsupertree.options import flag
+from mlsupertree.trees.profile import Profile
 from mlsupertree.writing.summary import Record
 
 if TYPE_CHECKING:
@@ -69,18 +72,13 @@ def tree_methods(result: Supertree, summary: Summary) -> Paragraph:
         sentences = [f"A {result.NOUN} of {taxa} was inferred from {trees} {_with(summary)}."]
     else:
         sentences = [f"A given tree of {taxa} was scored against {trees} {_with(summary)}."]
-    sentences += _preparation(result.record, summary)
-    if profile.study is not None:
-        sentences.append(
-            f"That left {counted(len({*profile.study.tolist()}), 'independent vote')}."
-        )
-    weights = profile.weights[profile.weights > 0]
-    if weights.min() < weights.max():
-        sentences.append(f"The trees had weights from {weights.min():g} to {weights.max():g}.")
+    choice = own.pop("choice", "")
     sentences += [
+        *_preparation(result.record, summary),
+        *_votes(profile),
         own.pop("criterion").replace("source tree", result.SOURCE_NOUN),
         *_search(result, summary, own.pop("score")),
-        own.pop("choice", ""),
+        choice * ("ranked" not in summary),
         *_ties(summary),
         own.pop("support"),
         "Concordance and conflict were counted over the trees that can decide each branch "
@@ -105,6 +103,19 @@ def _preparation(record: Record, summary: Summary) -> Iterator[str]:
         from mlsupertree.diagnostics.outliers import methods_sentence
 
         yield methods_sentence(summary["outliers"])
+
+
+def _votes(profile: Profile) -> Iterator[str]:
+    if profile.unmerged is not None:
+        yield (
+            "Sister copies of a taxon were merged, and any branch with a taxon on both sides was "
+            "collapsed."
+        )
+    weights = np.bincount(profile.studies, profile.weights)[np.unique(profile.studies)].round(9)
+    if profile.study is not None:
+        yield f"The trees had {counted(len(weights), 'independent vote')} in all."
+    if weights.min() < weights.max():
+        yield f"The votes had weights from {weights.min():g} to {weights.max():g}."
 
 
 def _search(result: Supertree, summary: Summary, value: str) -> Iterator[str]:
@@ -135,7 +146,8 @@ def _ties(summary: Summary) -> Iterator[str]:
             yield f"Exactly {counted(ties['count'], 'tree has', 'trees have')} that score."
         else:
             early = "" if ties["finished"] else ", which was stopped early,"
-            yield f"A heuristic walk{early} met {counted(ties['listed'], 'tree')} of that score."
+            others = counted(ties["listed"] - 1, "other tree") if ties["listed"] > 1 else "no other"
+            yield f"A heuristic walk{early} met {others} of that score."
     if "majority_minus" in summary:
         yield "The consensus is the majority-rule(-) supertree (@cotton2007)."
     elif ties and ties["listed"] > 1:

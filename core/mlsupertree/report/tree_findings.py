@@ -142,7 +142,9 @@ class Findings:
         )
         text = "The weakest come first. They are drawn in orange."
         if weak := int(np.sum(support.values < WEAK)):
-            headline += f" For {weak:,}, it is below {WEAK}."
+            headline += (
+                f" For {f'{weak:,} of them' if count > 1 else 'this one'}, it is below {WEAK}."
+            )
         if hidden := count - len(nodes):
             headline += f" The tree has {hidden:,} of them collapsed or folded away."
         if unsupported := self.result.num_unsupported:

@@ -184,6 +184,8 @@ class Quartet(Method):
         annotation.methods["criterion"] = f"The criterion was {sentence}."
         if scheme != "none":
             text = f" Each was weighted by {_WEIGHTED_BY[scheme]}."
+            if not (annotation.profile.trees.length > 0).any():
+                text = text.replace(" and relative length", "")
             annotation.methods["criterion"] += text
         if annotation.profile.multi_copy:
             annotation.fields["copies"] = self.options["copies"]

@@ -100,6 +100,7 @@ def _nearby(
     if count := int(by_length.sum()):
         which = f"in {counted(count, 'gene tree')} without any" if supported.any() else "values"
         notes.remark(f"Branch lengths are used in place of support {which}.")
+        notes.step(f"Branch lengths stood in for support {which}.")
     sizes, kept = np.diff(trees.start), nearness.support_of_lengths(trees)
     known = np.repeat(measured, sizes) & ~np.isnan(kept)
     support = np.where(known, kept * np.where(np.repeat(by_length, sizes), 1, support), support)
@@ -150,6 +151,8 @@ def _support(
                 f"{counted(int(counts.sum()), 'branch', 'branches')} of "
                 f"{counted(len(names), 'gene tree')} ({listed(names)}). {treatment}"
             )
+            given = "the mean support of their tree" if chosen is filled else "support 0"
+            notes.step(f"Branches without a support value ({counts.sum():,}) were given {given}.")
 
     report(
         filled, "Each gets the mean support of its tree, so that no clade or tree loses its vote."

@@ -5,7 +5,10 @@ const drawing = byId("drawing");
 const LARGEST = Math.min(36, 16e6 / tips.length); // Browsers make nothing taller.
 
 const onScreen = () => ({
-  width: view.clientWidth, height: view.clientHeight, top: view.scrollTop, pitch: state.pitch,
+  width: view.clientWidth,
+  height: view.clientHeight,
+  top: view.scrollTop,
+  pitch: state.pitch,
 });
 const fittingPitch = () => Math.min(LARGEST, (view.clientHeight - PADDING - FOOT) / tips.length);
 
@@ -75,7 +78,12 @@ function step(list, way) {
 // ---- Search
 
 const plain = (text) =>
-  text.normalize("NFKD").replace(/\p{M}/gu, "").replace(/[\s_]+/g, " ").trim().toLowerCase();
+  text
+    .normalize("NFKD")
+    .replace(/\p{M}/gu, "")
+    .replace(/[\s_]+/g, " ")
+    .trim()
+    .toLowerCase();
 let searchable;
 
 function showMatch(way) {
@@ -91,7 +99,9 @@ byId("search").addEventListener("input", (event) => {
   const query = plain(event.target.value);
   searchable ??= nodes.map((node) => plain(label[node] || data.clades[node] || ""));
   const named = nodes.filter((node) => branch[node] >= 0 && query === `b${branch[node] + 1}`);
-  state.matches = query ? [...named, ...nodes.filter((node) => searchable[node].includes(query))] : [];
+  state.matches = query
+    ? [...named, ...nodes.filter((node) => searchable[node].includes(query))]
+    : [];
   state.match = 0;
   showMatch(0);
 });
@@ -108,7 +118,9 @@ const onClick = (id, action) => byId(id)?.addEventListener("click", action);
 onClick("zoom-in", () => zoom(state.pitch * 1.6));
 onClick("zoom-out", () => zoom(state.pitch / 1.6));
 onClick("zoom-fit", () => zoom(0));
-onClick("zoom-read", () => zoom(READABLE, undefined, state.node < 0 ? null : row[state.node] + 0.5));
+onClick("zoom-read", () =>
+  zoom(READABLE, undefined, state.node < 0 ? null : row[state.node] + 0.5),
+);
 onClick("next-doubtful", () => step(doubtful, 1));
 onClick("show-all", () => showSource(null));
 byId("next-doubtful").hidden = !doubtful.length;
@@ -157,7 +169,9 @@ drawing.addEventListener("click", (event) => {
 let stops;
 const KEYS = {
   ArrowDown: (way = 1) => {
-    stops ??= nodes.filter((node) => (evidence ? branch[node] >= 0 : data.tags[node])).sort(fromTheTop);
+    stops ??= nodes
+      .filter((node) => (evidence ? branch[node] >= 0 : data.tags[node]))
+      .sort(fromTheTop);
     step(stops, way);
   },
   ArrowUp: () => KEYS.ArrowDown(-1),
@@ -173,12 +187,16 @@ view.addEventListener("keydown", (event) => {
   KEYS[event.key]();
 });
 
-view.addEventListener("wheel", (event) => {
-  if (!event.ctrlKey && !event.metaKey) return;
-  event.preventDefault();
-  const factor = Math.exp(-Math.max(-40, Math.min(40, event.deltaY)) / 150);
-  zoom(state.pitch * factor, event.clientY - view.getBoundingClientRect().top);
-}, { passive: false });
+view.addEventListener(
+  "wheel",
+  (event) => {
+    if (!event.ctrlKey && !event.metaKey) return;
+    event.preventDefault();
+    const factor = Math.exp(-Math.max(-40, Math.min(40, event.deltaY)) / 150);
+    zoom(state.pitch * factor, event.clientY - view.getBoundingClientRect().top);
+  },
+  { passive: false },
+);
 view.addEventListener("scroll", draw);
 new ResizeObserver(() => zoom(state.pitch || READABLE)).observe(view);
 

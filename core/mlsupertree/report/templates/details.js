@@ -11,7 +11,8 @@ const VERDICTS = [
 const introduction = [...byId("details").childNodes];
 
 const taxonName = (text) => make("span", { class: data.italic ? "latin" : "" }, text);
-const nodeButton = (node, ...content) => make("button", { class: "link", "data-node": node }, ...content);
+const nodeButton = (node, ...content) =>
+  make("button", { class: "link", "data-node": node }, ...content);
 const sourceButton = (index, text = evidence.names[index]) =>
   make("button", { class: "link", "data-source": index }, text);
 
@@ -47,7 +48,11 @@ function sourceList(trees) {
 const partial = () =>
   evidence.complete
     ? ""
-    : make("p", { class: "muted" }, `This page names only the ${evidence.noun}s that fit worst. --votes names all.`);
+    : make(
+        "p",
+        { class: "muted" },
+        `This page names only the ${evidence.noun}s that fit worst. --votes names all.`,
+      );
 
 function disagreement(run, packed) {
   const [a, b, c, d] = state.source.witnesses(run).map((taxon) => taxonButton(taxon, packed));
@@ -60,7 +65,10 @@ function aboutBranch(node, packed) {
   const groups = VERDICTS.flatMap((title, verdict) => {
     if (!counts[verdict] && verdict > 0) return [];
     const key = make("span", { class: `key slice${sliceOf(index, verdict)}` });
-    const trees = packed.votes(index).filter((vote) => verdictOf(vote) === verdict).map(treeOf);
+    const trees = packed
+      .votes(index)
+      .filter((vote) => verdictOf(vote) === verdict)
+      .map(treeOf);
     const heading = make("h4", {}, key, `${title} (${number(counts[verdict])})`);
     return make("section", { "data-verdict": verdict }, heading, sourceList(trees));
   });
@@ -80,11 +88,21 @@ function aboutBranch(node, packed) {
   return [
     make("h3", {}, `Branch b${index + 1}`),
     make("p", {}, ...cladeName(node)),
-    support[node] < 0 ? "" : isDoubtful(node)
-      ? make("p", { class: "low" }, `${value}, so it is doubtful.`)
-      : make("p", {}, `${value}.`),
+    support[node] < 0
+      ? ""
+      : isDoubtful(node)
+        ? make("p", { class: "low" }, `${value}, so it is doubtful.`)
+        : make("p", {}, `${value}.`),
     ...aboutAge(node),
-    run ? make("p", {}, sourceButton(state.source.index), " contradicts it. ", ...disagreement(run, packed)) : "",
+    run
+      ? make(
+          "p",
+          {},
+          sourceButton(state.source.index),
+          " contradicts it. ",
+          ...disagreement(run, packed),
+        )
+      : "",
     make("div", { class: "muted" }, "It joins four subtrees, which hold:", ...corners),
     ...groups,
     make("h4", {}, `Lack the taxa to decide it (${number(silent)})`),
@@ -102,7 +120,9 @@ function aboutTaxon(tip, packed) {
   if (!packed) return about;
   const isHere = (code) => code >= 0 && packed.taxonRow[code] === row[tip];
   const trees = [...evidence.names.keys()].filter((tree) => packed.tree(tree).some(isHere));
-  const held = trees.length ? [make("h4", {}, `The ${evidence.noun}s that hold it`), sourceList(trees)] : [];
+  const held = trees.length
+    ? [make("h4", {}, `The ${evidence.noun}s that hold it`), sourceList(trees)]
+    : [];
   return [...about, ...held];
 }
 
@@ -117,11 +137,18 @@ function aboutSource(packed) {
   const study = evidence.study && evidence.studyNames[evidence.study[index]];
   const taxa = counted(count - (packed.taxonRow[0] < 0), "taxon", "taxa");
   let conflict = `It conflicts with ${counted(disputes.length, "branch", "branches")} among its taxa, drawn in red:`;
-  if (!disputes.length) conflict = contradicted ? "Its conflicts are collapsed or folded away." : "";
+  if (!disputes.length)
+    conflict = contradicted ? "Its conflicts are collapsed or folded away." : "";
   return [
     make("h3", {}, evidence.names[index]),
-    study && study !== evidence.names[index] ? make("p", {}, `It is one tree of the study ${study}.`) : "",
-    make("p", {}, `It has ${taxa}. The tree contradicts ${number(contradicted)} of its ${counted(splits, "split")}.`),
+    study && study !== evidence.names[index]
+      ? make("p", {}, `It is one tree of the study ${study}.`)
+      : "",
+    make(
+      "p",
+      {},
+      `It has ${taxa}. The tree contradicts ${number(contradicted)} of its ${counted(splits, "split")}.`,
+    ),
     make("p", {}, conflict),
     make("ol", { id: "disputes" }, ...items),
     disputes.length > items.length ? `And ${number(disputes.length - items.length)} more.` : "",
@@ -137,9 +164,14 @@ async function showDetails() {
     const isTip = level[node] === 0;
     content = isTip ? aboutTaxon(node, packed) : [];
     if (!isTip && (own < 0 || (own !== node && parent[node] > 0))) {
-      content = [make("h3", {}, node ? "Clade" : "The whole tree"), make("p", {}, ...cladeName(node)), ...aboutAge(node)];
+      content = [
+        make("h3", {}, node ? "Clade" : "The whole tree"),
+        make("p", {}, ...cladeName(node)),
+        ...aboutAge(node),
+      ];
     }
-    if (own >= 0) content.push(...(content.length ? [make("hr", {})] : []), ...aboutBranch(own, packed));
+    if (own >= 0)
+      content.push(...(content.length ? [make("hr", {})] : []), ...aboutBranch(own, packed));
   }
   byId("details").replaceChildren(...content);
   byId("details").scrollTop = 0;

@@ -27,7 +27,8 @@ function measured(frame) {
   // Where rows are too close for their names, every so many keep theirs, as landmarks.
   const step = pitch < SMALLEST_TEXT ? Math.ceil(16 / pitch) : 1;
   const font = step > 1 ? 10 : Math.min(pitch * 0.9, width < 500 ? 11 : 13);
-  const room = Math.min(Math.max(0.4 * width, Math.min(0.62 * width, 260)), 1.05 * font * longestLabel);
+  const needed = Math.max(1.05 * font * longestLabel, state.lengths ? 10 * ems(data.time) : 0);
+  const room = Math.min(needed, Math.max(0.4 * width, Math.min(0.62 * width, 260)));
   const span = width - room - PADDING - (step > 1 ? 22 : 12);
   // In a deep tree, most of the width goes to the levels near the tips, where nodes crowd.
   const power = span / level[0] < 24 && step === 1 ? 0.75 : 1;
@@ -55,7 +56,10 @@ function lineStyle(node) {
   const { source } = state;
   if (source) return source.conflicts.has(node) ? "against" : source.spans(node) ? "lines" : "idle";
   const dashed = branch[node] >= 0 && shares[branch[node]][0] === 0;
-  return (isDoubtful(node) ? (support[node] < data.weak ? "weak" : "doubtful") : "lines") + (dashed ? " dashed" : "");
+  return (
+    (isDoubtful(node) ? (support[node] < data.weak ? "weak" : "doubtful") : "lines") +
+    (dashed ? " dashed" : "")
+  );
 }
 
 // A branch's pie: all source trees together, or the verdict of the one that is shown.
@@ -67,8 +71,27 @@ function pieOf(node) {
 }
 
 // The order is that of painting.
-const LAYERS = ["idle", "lines", "lines dashed", "doubtful", "doubtful dashed", "weak", "weak dashed"]
-  .concat(["against", "folded", "held", "hollow", "slice0", "slice1", "slice2", "slice3", "tagged", "flow", "arrow"]);
+const LAYERS = [
+  "idle",
+  "lines",
+  "lines dashed",
+  "doubtful",
+  "doubtful dashed",
+  "weak",
+  "weak dashed",
+].concat([
+  "against",
+  "folded",
+  "held",
+  "hollow",
+  "slice0",
+  "slice1",
+  "slice2",
+  "slice3",
+  "tagged",
+  "flow",
+  "arrow",
+]);
 
 function picture(given) {
   const frame = measured(given);
@@ -98,9 +121,11 @@ function picture(given) {
     if (down < -pitch || down > height + pitch) continue;
     const left = node ? x(parent[node]) : 2;
     const style = lineStyle(node);
-    if ((node || data.rooted) && once(style, left, down)) paths[style] += `M${left} ${down}H${across}`;
+    if ((node || data.rooted) && once(style, left, down))
+      paths[style] += `M${left} ${down}H${across}`;
     if (isSpeck) {
-      if (once("speck", down)) paths.lines += `M${across} ${down}H${x(end[node] - 1)}`;
+      const inside = style === "idle" ? style : "lines";
+      if (once(inside, down)) paths[inside] += `M${across} ${down}H${x(end[node] - 1)}`;
       node = end[node] - 1;
       continue;
     }
@@ -115,7 +140,11 @@ function picture(given) {
     if (step === 1 && !state.source && support[node] >= 0 && support[node] < 1) numbered.push(node);
     // A clade is named once it is tall enough to be made out.
     const name = data.clades[node];
-    if (name && bottom - top + pitch >= 22 && (step === 1 || once("name", across / 80, down / 14))) {
+    if (
+      name &&
+      bottom - top + pitch >= 22 &&
+      (step === 1 || once("name", across / 80, down / 14))
+    ) {
       const fits = across - radius - 2 > 11 * ems(name);
       const style = { class: "clade-name", "text-anchor": fits ? "end" : "start" };
       texts.push(words(fits ? across - radius - 2 : across + 3, down + 7, 10.5, name, style));
@@ -139,7 +168,10 @@ function numbers({ x, y, radius, font }, numbered) {
   const small = Math.min(10, 0.85 * font);
   const placed = [];
   for (const node of numbered.sort((a, b) => support[a] - support[b])) {
-    const [right, middle] = [Math.max(x(node) - 0.9 * radius - 1.5, 2 * small), y(node) - 0.7 * small];
+    const [right, middle] = [
+      Math.max(x(node) - 0.9 * radius - 1.5, 2 * small),
+      y(node) - 0.7 * small,
+    ];
     const clear = (other) =>
       Math.abs(other.right - right) > 2.1 * small || Math.abs(other.middle - middle) > 0.9 * small;
     const fits = x(node) - x(parent[node]) > 2 * small + radius;
@@ -167,8 +199,12 @@ function names({ height, pitch, top, step, font, room, span, rows, x, y }, paths
     if (at % step) continue;
     let [most, text] = [LONGEST_LABEL, shortened(label[tip], LONGEST_LABEL)];
     // A name that is too long gets smaller letters, and only then loses its middle.
-    const own = Math.min(font, Math.max(SMALLEST_TEXT, Math.floor((10 * room) / ems(text + tagOf(tip))) / 10));
-    while (most > 8 && own * ems(text + tagOf(tip)) > room) text = shortened(label[tip], (most -= 2));
+    const own = Math.min(
+      font,
+      Math.max(SMALLEST_TEXT, Math.floor((10 * room) / ems(text + tagOf(tip))) / 10),
+    );
+    while (most > 8 && own * ems(text + tagOf(tip)) > room)
+      text = shortened(label[tip], (most -= 2));
     const kind = data.groups[tip] ? "group" : data.italic ? "taxon latin" : "taxon";
     const left = step > 1 ? PADDING + span + 14 : x(tip) + 5;
     const element = words(left, y(tip), own, text, { class: kind + (absent ? " faint" : "") });
@@ -193,7 +229,9 @@ function flows({ x, y }, paths) {
         paths.arrow += `M${tipX} ${tipY}l${dx + dy / 3} ${dy - dx / 3}l${-dy / 1.5} ${dx / 1.5}z`;
       }
     }
-    return points.map(([left, down]) => words(left + 4, down + 7, 11, name, { class: "flow-name" }));
+    return points.map(([left, down]) =>
+      words(left + 4, down + 7, 11, name, { class: "flow-name" }),
+    );
   });
 }
 

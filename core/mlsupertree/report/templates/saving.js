@@ -25,7 +25,9 @@ addEventListener("beforeprint", () => {
   for (let first = 0; first < tips.length; first += rows) {
     const count = Math.min(rows, tips.length - first);
     const height = count * pitch + PADDING + (state.lengths ? FOOT : PADDING);
-    pages.push(sheet({ width, height, pitch, top: first * pitch, rows: [first, first + count - 1] }));
+    pages.push(
+      sheet({ width, height, pitch, top: first * pitch, rows: [first, first + count - 1] }),
+    );
   }
   byId("printed").replaceChildren(...pages);
 });
@@ -41,7 +43,9 @@ function figure(mostNamed) {
     const width = 12 * ems(text) + (style ? 34 : 14);
     if (x + width > frame.width) [x, y] = [PADDING, y + 18];
     const d = /slice|hollow/.test(style) ? wedge(x + 8, y, 5, 0, 1) : `M${x} ${y}h14`;
-    const key = style ? [make("path", { class: style, d, "stroke-width": /weak|against/.test(style) ? 3 : 1.5 })] : [];
+    const key = style
+      ? [make("path", { class: style, d, "stroke-width": /weak|against/.test(style) ? 3 : 1.5 })]
+      : [];
     const label = words(x + (style ? 18 : 0), y, 12, text);
     x += width;
     return [...key, label];

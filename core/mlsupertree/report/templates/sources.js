@@ -14,15 +14,20 @@ function summed(values) {
 const runsOf = (values, ends) => (at) => values.subarray(at ? ends[at - 1] : 0, ends[at]);
 const rowsOf = (values, width) => (at) => values.subarray(at * width, (at + 1) * width);
 
-const unpacked = evidence && (async () => ({
-  facts: rowsOf(await inflated(evidence.facts, Float32Array), evidence.factNames.length),
-  counts: rowsOf(await inflated(evidence.counts, Float32Array), 5),
-  corners: rowsOf(await inflated(evidence.corners), 4),
-  taxonRow: await inflated(evidence.taxonRows), // The root of rooted source trees has row -1.
-  votes: runsOf(summed(await inflated(evidence.voteSteps)), summed(await inflated(evidence.voteCounts))),
-  // In postorder: a tip's taxon, or minus a fork's number of children.
-  tree: runsOf(await inflated(evidence.sources), summed(await inflated(evidence.sourceSizes))),
-}))();
+const unpacked =
+  evidence &&
+  (async () => ({
+    facts: rowsOf(await inflated(evidence.facts, Float32Array), evidence.factNames.length),
+    counts: rowsOf(await inflated(evidence.counts, Float32Array), 5),
+    corners: rowsOf(await inflated(evidence.corners), 4),
+    taxonRow: await inflated(evidence.taxonRows), // The root of rooted source trees has row -1.
+    votes: runsOf(
+      summed(await inflated(evidence.voteSteps)),
+      summed(await inflated(evidence.voteCounts)),
+    ),
+    // In postorder: a tip's taxon, or minus a fork's number of children.
+    tree: runsOf(await inflated(evidence.sources), summed(await inflated(evidence.sourceSizes))),
+  }))();
 
 const treeOf = (vote) => vote >> 3;
 const verdictOf = (vote) => vote & 7;
@@ -88,8 +93,12 @@ class Source {
     for (const node of nodes) {
       const inside = this.below(node);
       if (!level[node] || inside < 2 || inside > this.count - 2) continue;
-      let [low, size] = [(this.above[firstRow[node]] - this.shift + this.count) % this.count, inside];
-      if (low === 0 || low + size > this.count) [low, size] = [(low + size) % this.count, this.count - size];
+      let [low, size] = [
+        (this.above[firstRow[node]] - this.shift + this.count) % this.count,
+        inside,
+      ];
+      if (low === 0 || low + size > this.count)
+        [low, size] = [(low + size) % this.count, this.count - size];
       const key = low * this.count + size;
       if (!runs.has(key)) runs.set(key, { low, high: low + size - 1, size, path: [] });
       runs.get(key).path.push(node);
@@ -114,7 +123,7 @@ class Source {
     const inRun = (rank) => rank >= low && rank <= high;
     for (const clade of [fork, ...fork.children]) {
       const ranks = [];
-      for (const open = [clade]; open.length; ) {
+      for (const open = [clade]; open.length;) {
         const each = open.pop();
         if (!each.children.length) ranks.push(each.low);
         for (const child of each.children) open.push(child);
@@ -123,7 +132,9 @@ class Source {
       if (!shared.size || shared.size === size || shared.size === ranks.length) continue;
       let b = low;
       while (shared.has(b)) b++;
-      return [ranks.find(inRun), b, ranks.find((rank) => !inRun(rank)), 0].map((rank) => this.taxa[rank]);
+      return [ranks.find(inRun), b, ranks.find((rank) => !inRun(rank)), 0].map(
+        (rank) => this.taxa[rank],
+      );
     }
   }
 }
