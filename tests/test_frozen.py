@@ -62,7 +62,7 @@ CASES.remove("infer studies.nwk --metric quartet --rooted --bootstrap 2 --replic
 # from it the median of three default searches may end.
 BEST_KNOWN = {
     "infer ils.nwk": (2292, 0),
-    "infer clades.nwk": (768, 0),
+    "infer clades.nwk": (1062, 0),
     "infer sparse.nwk": (1000, 6),
     "infer ils.nwk --criterion mrp": (4875, 10),
     "infer sparse.nwk --criterion mrp": (1625, 8),

@@ -170,3 +170,10 @@ def test_wandering_stays_among_the_best_trees(seed):
     visited = {naive.nested(tree) for tree in islice(walk, 50)}
     assert len(visited) > 1
     assert visited <= optima
+
+
+def test_a_start_with_no_effort_is_the_only_start():
+    profile = strategies.random_profile(1, 30, 12)
+    start = naive.to_tree(strategies.random_tree(random.Random(1), profile.taxa))
+    options = complete(SearchOptions, {"effort": 0})
+    assert search(RobinsonFoulds(profile), options, start=start).starts == 1

@@ -129,7 +129,8 @@ class _Run:
                 filler = to_tree(improver.stepwise(self.next_seed()), taxa)
             incumbent.challenge(self.settle(improver, conform(tree, constraint, filler)))
         if first is None and draft is None:
-            self.add_stepwise_starts(incumbent)
+            if self.effort or start is None:
+                self.add_stepwise_starts(incumbent)
         elif first is not None:
             for tree in chain([first], offered):
                 incumbent.challenge(self.settle(improver, conform(tree, constraint)))
