@@ -7,7 +7,7 @@ from typing import Any
 import cython
 import numpy as np
 from cython.cimports.libc.math import NAN, floor, isfinite
-from cython.cimports.libc.string import memcmp, memcpy
+from cython.cimports.libc.string import memcmp, memcpy, strcspn
 from cython.cimports.mlsupertree._types import ConstBytes, Doubles, Ints, Word, WordTable, scramble
 from numpy.typing import NDArray
 
@@ -147,6 +147,33 @@ class Scanner:
         except (Fault, TooManyLabels):
             self.size = first
             raise
+
+    def scan_lines(
+        self, offset: cython.longlong, most: int, ends: list[int], found: list[int]
+    ) -> int:
+        """Adds up to `most` trees, while each is all of a line and has no comment.
+
+        Appends each tree's `size` and `found`, and returns where the first other line starts.
+        """
+        for _ in range(most):
+            if self.at(offset) != ord("("):
+                break
+            line = cython.cast(cython.p_char, self.text) + offset
+            stop: cython.longlong = offset + strcspn(line, b";[\n")
+            if self.at(stop) != ord(";") or self.at(stop + 1) != ord("\n"):
+                break
+            first = self.size
+            try:
+                whole = self.tree(offset) == stop
+            except (Fault, TooManyLabels):
+                whole = False
+            if not whole:
+                self.size = first
+                break
+            ends.append(self.size)
+            found.append(self.found)
+            offset = stop + 2
+        return offset
 
     @cython.cfunc
     @cython.exceptval(-1, check=False)

@@ -159,6 +159,17 @@ class Batch:
         self.found.append(self.scanner.found)
         return end
 
+    def scan_lines(self, offset: int) -> int:
+        """Adds the bare trees that stand one on each line from here, and returns where they end."""
+        room = MAX_TREES - len(self.entries) if self.start[-1] <= MAX_NODES else 0
+        end = self.scanner.scan_lines(offset, room, self.start, self.found)
+        if count := len(self.found) - len(self.entries):
+            first = self.entry(offset)
+            rest = None, None, None, None, first.file, first.source, first.skipped
+            lines = range(first.line, first.line + count)
+            self.entries += [Entry(first.path, line, *rest) for line in lines]
+        return end
+
     def add(self, newick: str, entry: Entry) -> None:
         """Adds a tree that another format's reader has put into Newick."""
         text = newick.encode(errors="replace")

@@ -198,14 +198,15 @@ def gather(
 
 def tree_names(entries: list[Entry]) -> tuple[str, ...]:
     """A different name for each tree: its own or else its file's, lengthened where they clash."""
-    file_names = {e.path: e.file or files.without_folders(e.path) for e in entries}
+    file_names = {entry.path: entry.file for entry in entries}
+    file_names = {path: file or files.without_folders(path) for path, file in file_names.items()}
     stems = {path: files.stem(file) for path, file in file_names.items()}
     sizes, seen = Counter(entry.path for entry in entries), dict.fromkeys(stems, 0)
     names = []
     for entry in entries:
         seen[entry.path] += 1
         suffix = f"_{seen[entry.path] + entry.skipped}" if sizes[entry.path] > 1 else ""
-        names.append(files.without_folders(entry.name or "") or stems[entry.path] + suffix)
+        names.append((entry.name and files.without_folders(entry.name)) or stems[entry.path] + suffix)
     if len(set(names)) == len(names):
         return tuple(names)
     clashing, stem_counts = Counter(names), Counter(stems.values())
@@ -233,7 +234,9 @@ def _read_file(batch: Batch) -> bool:
             start = newick.skip(batch, offset)
             if start == len(data):
                 break
-            if data.startswith(b"(", start):
+            if data.find(b"[", offset, start) < 0 and (end := batch.scan_lines(start)) > start:
+                offset = end
+            elif data.startswith(b"(", start):
                 offset = newick.read_statement(batch, offset, start)
             elif data.startswith(b";", start):
                 offset = start + 1
