@@ -7,8 +7,9 @@ import pytest
 
 import naive
 import naive_likelihood
-from mlsupertree import Newick, SupertreeError, infer, score
+from mlsupertree import Newick, SupertreeError, infer, score, simulate
 from mlsupertree.methods.rf.likelihood import ExactLikelihood
+from mlsupertree.trees import surgery
 from mlsupertree.trees.topology import Topology
 from naive_likelihood import C, S
 from strategies import names, random_sources, random_tree
@@ -79,3 +80,11 @@ def test_the_screened_climb_leaves_no_better_nni(seed):
         for subtree in topology.links[joint]:
             for move in topology.moves(joint, subtree, 1):
                 assert objective.score(topology.moved(move).tree()) < result.log_likelihood + 1e-7
+
+
+def test_skipping_futile_moves_among_many_polytomies_loses_nothing(monkeypatch):
+    trees = simulate(taxa=16, count=120, missing=0.1, scale=2).trees
+    text = Newick(surgery.collapse(trees, trees.length < 1.5).newick)
+    quick = infer(text, exact_likelihood=True).summary["log_likelihood"]
+    monkeypatch.setattr("mlsupertree.methods.rf.likelihood.MANY_SOURCES", 1000)
+    assert quick == pytest.approx(infer(text, exact_likelihood=True).summary["log_likelihood"])

@@ -5,6 +5,7 @@ import pickle
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -227,3 +228,16 @@ def test_q_values():
     assert q_values(np.array([0.04, 0.001, 0.03, 0.9])) == pytest.approx(
         [0.16 / 3, 0.004, 0.16 / 3, 0.9]
     )
+
+
+def test_a_part_of_the_genes_and_of_the_neighbours_finds_the_same_copy(monkeypatch):
+    genes = Path(__file__).parents[1] / "examples" / "contaminated.nwk"
+
+    def copies():
+        table = check(genes, find_outliers=True).outliers
+        return [(row["tree"], row["taxon"]) for row in table if row["reason"] == "too_close"]
+
+    by_all = copies()
+    monkeypatch.setattr("mlsupertree.diagnostics.deviations.MOST_WITNESSES", 25)
+    monkeypatch.setattr("mlsupertree.diagnostics.deviations.MOST_NEIGHBOURS", 4)
+    assert by_all and copies() == by_all

@@ -235,3 +235,9 @@ def test_mrl_ties_differ_only_by_the_noise_of_their_fits():
         for tree in naive.all_trees("abcde")
     ]
     assert len(result.ties.trees) == sum(score > result.score - 1e-6 for score in scores) == 3
+
+
+def test_the_walk_in_a_huge_polytomy_is_short_and_still_leaves_only_its_one_split():
+    star = f"((t0,t1),{','.join(f't{i}' for i in range(2, 150))});"
+    result = infer(Newick(star), max_ties=20, effort=0)
+    assert result.score == 146 and (result.consensus.taxon < 0).sum() == 2

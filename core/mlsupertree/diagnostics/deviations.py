@@ -2,23 +2,27 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mlsupertree.annotation.lengths import fit_lengths
-from mlsupertree.arrays import Floats, Indices
+from mlsupertree.arrays import MIX, Floats, Indices
 from mlsupertree.diagnostics._neighbours import neighbour_means
 from mlsupertree.diagnostics.tails import upper_tail
+from mlsupertree.memory import require_memory
 from mlsupertree.methods.quartets.coalescent import BranchQuartets
 from mlsupertree.placement.overlay import Overlay
 from mlsupertree.trees import surgery
+from mlsupertree.trees.families import node_hashes
 from mlsupertree.trees.profile import Profile
 from mlsupertree.trees.spans import owners, parents, tip_spans
-from mlsupertree.trees.sums import distances, root_sums
+from mlsupertree.trees.sums import Paths, distances, root_sums
 from mlsupertree.trees.tree import NULL, Forest, Tree
 
 FEWEST_TIPS = 4  # in a tree
@@ -29,6 +33,9 @@ UNUSUAL = 0.003  # the p-value that a long branch needs by its length alone
 DEEP = 0.65  # for a fork at the root. A strict clock would give 1; 0.8 gave more false rows.
 TAIL = 0.05  # the share of the tips whose displacements give the shape of the tail
 CLEAR = 1.5  # One of two tips is at fault if its taxon's distances fit so many times worse.
+MOST_NEIGHBOURS = 1000  # In a tree of over twice as many tips, only about so many are asked.
+MOST_WITNESSES = 500  # genes, for one pair
+CELL_BYTES = 150  # for a pair in a gene
 
 
 class Test(NamedTuple):
@@ -47,6 +54,7 @@ class Deviations:
     tree: Tree
     quartets: BranchQuartets
     seed: int
+    threads: int = 1
 
     @cached_property
     def owner(self) -> Indices:
@@ -69,7 +77,7 @@ class Deviations:
 
     def _overlay(self, length: Floats) -> Overlay:
         reference = surgery.reroot(replace(self.tree, length=length), 0)
-        return Overlay(reference, self.profile.trees, self.seed)
+        return Overlay(reference, self.profile.trees, self.seed, self.threads)
 
     @cached_property
     def _measured(self) -> Overlay | None:
@@ -153,8 +161,9 @@ class Deviations:
         pairs, distance = pairs[:, asked], distance[asked]
         p, usual = self._closeness(np.sort(trees.taxon[pairs], axis=0), self.owner[pairs[0]], rates)
         suspects = np.flatnonzero((p < SUSPECT) & (CLOSE * distance < usual))
+        misfits = dict(zip(suspects, self._misfits(overlay, pairs[:, suspects]), strict=True))
         for index in suspects[np.argsort(-p[suspects], kind="stable")]:
-            misfit = self._misfits(overlay, pairs[:, index])
+            misfit = misfits[index]
             tip, partner = pairs[np.argsort(-misfit, kind="stable"), index]
             if misfit.max() > CLEAR * misfit.min():
                 test.p[tip], test.partner[tip] = p[index], partner
@@ -164,30 +173,66 @@ class Deviations:
     def _closeness(
         self, taxa: NDArray[np.int32], gene: Indices, rates: Floats
     ) -> tuple[Floats, Floats]:
-        """For pairs of taxa in some genes, the p-value of their distance, and the usual one."""
+        """For pairs of taxa in ascending genes, the p-value of their distance and the usual one."""
         trees, num_taxa = self.profile.trees, np.int64(len(self.profile.taxa))
         keys, pair = np.unique(taxa[0] * num_taxa + taxa[1], return_inverse=True)
         ends = np.divmod(keys, num_taxa)
-        seen = np.sqrt(np.array([distances(tree, *ends) for tree in trees]).T / rates)
-        row, column = np.nonzero(np.isfinite(seen))
-        counts = self.profile.shares[column]
-        size = np.bincount(row, counts, len(keys))
-        usual = (np.bincount(row, counts * seen[row, column], len(keys)) / size).clip(1e-100)
-        seen[row, column] = upper_tail(1 - seen[row, column] / usual[row], counts, row, column)
-        return np.where(size[pair] > FEWEST_TREES - 0.5, seen[pair, gene], 1), usual[pair] ** 2
+        # What is usual for a pair in very many genes is learned from a random part of them.
+        holding = np.bincount(trees.taxon + 1)[1:][np.array(ends)].min(axis=0)
+        cells = np.minimum(holding, MOST_WITNESSES).sum()
+        require_memory(CELL_BYTES * cells, "the tests of outliers")
+        luck = (keys.astype(np.uint64) * MIX >> np.uint64(40)) / 2**24
+        turns = (node_hashes(trees)[trees.start[1:] - 1] >> np.uint64(40)) / 2**24
+        first, found = np.searchsorted(gene, np.arange(len(trees) + 1)), []
+        for index, tree in enumerate(trees):
+            is_witness = (luck + turns[index]) % 1 * holding < MOST_WITNESSES
+            wanted = is_witness.copy()
+            wanted[pair[first[index] : first[index + 1]]] = True
+            own = np.flatnonzero(wanted)
+            seen = np.sqrt(distances(tree, ends[0][own], ends[1][own]) / rates[index])
+            own, seen = own[np.isfinite(seen)], seen[np.isfinite(seen)]
+            found.append((own, np.full(len(own), index), seen, is_witness[own]))
+        row, column, seen, is_witness = map(np.concatenate, zip(*found, strict=True))
+        # The other genes are here for being close, so they must not pass for the usual.
+        say = self.profile.shares[column] * np.where(is_witness, 1, 1e-6)
+        size = np.bincount(row, say, len(keys))
+        usual = (np.bincount(row, say * seen, len(keys)) / size).clip(1e-100)
+        p = upper_tail(1 - seen / usual[row], say, row, column)
+        p = p[np.searchsorted(column * len(keys) + row, gene * len(keys) + pair)]
+        return np.where(size[pair] > FEWEST_TREES - 0.5, p, 1), usual[pair] ** 2
 
-    def _misfits(self, overlay: Overlay, pair: Indices) -> Floats:
-        """How badly the distances from each of two tips to all others fit those of its taxon."""
-        gene = int(self.owner[pair[0]])
-        tree, taxa = overlay.trees[gene], overlay.trees.taxon[pair]
-        others = tree.tips[(tree.tips != taxa[0]) & (tree.tips != taxa[1])]
-        ends = np.repeat(taxa, len(others)), np.tile(others, 2)
-        seen = distances(tree, *ends).reshape(2, -1) / overlay.rates[gene]
-        usual = distances(overlay.reference, *ends).reshape(2, -1)
-        # Near taxa tell most, and the far ones share one path and so one error.
-        near = np.minimum(seen, usual).min(axis=0) + overlay.reference.length[:-1].mean()
-        misfit: Floats = ((np.sqrt(seen) - np.sqrt(usual)) ** 2 / near**2).sum(axis=1)
-        return misfit
+    def _misfits(self, overlay: Overlay, pairs: Indices) -> Iterator[Floats]:
+        """How badly the distances from each of two tips to the others fit those of its taxon.
+
+        The pairs are in the order of their trees.
+        """
+        reference, trees = overlay.reference, overlay.trees
+        in_reference, node = Paths(reference), reference.tip_nodes
+        branch, order = reference.length[:-1].mean(), reference.tips
+        leaves = node[order]
+        for gene, of_gene in groupby(pairs.T, lambda pair: int(self.owner[pair[0]])):
+            tree = trees[gene]
+            in_gene, tips = Paths(tree), np.flatnonzero(tree.taxon != NULL)
+            own = tree.tip_nodes
+            for pair in of_gene:
+                pair, others = pair - trees.start[gene], tips
+                if len(tips) > 2 * MOST_NEIGHBOURS:
+                    # Those round the pair in the gene tree, and round its taxa in the reference.
+                    taxa = _around(order, np.searchsorted(leaves, node[tree.taxon[pair]]))
+                    others = np.append(_around(tips, np.searchsorted(tips, pair)), own[taxa])
+                others = np.setdiff1d(others, [*pair, NULL])
+                ends = np.broadcast_arrays(pair[:, None], others)
+                seen = in_gene(*ends) / overlay.rates[gene]
+                usual = in_reference(*node[tree.taxon[np.array(ends)]])
+                # Near taxa tell most, and the far ones share one path and so one error.
+                near = np.minimum(seen, usual).min(axis=0) + branch
+                yield ((np.sqrt(seen) - np.sqrt(usual)) ** 2 / near**2).sum(axis=1)
+
+
+def _around(values: NDArray[np.integer], positions: NDArray[np.integer]) -> NDArray[np.integer]:
+    """Those near any of some positions, in a ring."""
+    steps = np.arange(-MOST_NEIGHBOURS // 2, MOST_NEIGHBOURS // 2)
+    return values[(positions[:, None] + steps).ravel() % len(values)]
 
 
 def _on_twins(overlay: Overlay, values: Floats) -> Floats:

@@ -122,7 +122,9 @@ def find_outliers(profile: Profile, options: Mapping[str, Any], monitor: Monitor
         objective = Quartets(parts, threads=options["threads"])
         quick = {"effort": 0, "seed": options["seed"], "threads": options["threads"]}
         tree = search(objective, complete(SearchOptions, quick), monitor=monitor).tree
-        deviations = Deviations(parts, tree, branch_quartets(objective, tree), options["seed"])
+        deviations = Deviations(
+            parts, tree, branch_quartets(objective, tree), options["seed"], objective.threads
+        )
         close, misplaced = deviations.too_close(), deviations.misplaced()
         long = deviations.too_long(np.fmin(close.p, misplaced.p) < SUSPECT)
         for reason, test in enumerate((close, long, misplaced), 1):

@@ -206,7 +206,9 @@ def tree_names(entries: list[Entry]) -> tuple[str, ...]:
     for entry in entries:
         seen[entry.path] += 1
         suffix = f"_{seen[entry.path] + entry.skipped}" if sizes[entry.path] > 1 else ""
-        names.append((entry.name and files.without_folders(entry.name)) or stems[entry.path] + suffix)
+        names.append(
+            (entry.name and files.without_folders(entry.name)) or stems[entry.path] + suffix
+        )
     if len(set(names)) == len(names):
         return tuple(names)
     clashing, stem_counts = Counter(names), Counter(stems.values())

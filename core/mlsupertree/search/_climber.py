@@ -45,6 +45,8 @@ class Climber:
 
     criterion = cython.declare(Criterion, visibility="readonly")
     num_leaves = cython.declare(cython.int, visibility="readonly")
+    most_visits = cython.declare(cython.int, visibility="public")  # in a walk; 0 for any number
+    visits = cython.declare(cython.longlong, visibility="public")  # to forks, in all walks so far
     capacity: cython.int
     root: cython.int  # the leaf that the tree hangs from...
     top: cython.int  # ...and its neighbour
@@ -350,8 +352,10 @@ class Climber:
         chosen_merit: Score = 0
         heat: Score = -1
         chosen = moved
-        while size:
+        last: cython.longlong = self.visits + self.most_visits if self.most_visits else -1
+        while size and self.visits != last:
             size -= 1
+            self.visits += 1
             visit = visits[size]
             a, b = self.first[visit.ahead], self.second[visit.ahead]
             promising = self.criterion.step(visit.depth, visit.behind, a, b, support)

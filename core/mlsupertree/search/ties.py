@@ -16,6 +16,9 @@ from mlsupertree.trees.tree import Tree
 # tree lacks, and with them none. Two hotter settings did as well.
 LEAPS = 32  # at the first steps, and then one in so many
 LEAP_SWEEPS, LEAP_HEAT, LEAP_HEAT_SHARE = 4, (0.6, 0.6), (0.15, 0.15)
+# Where the average walk meets more ties than this, as in a huge polytomy, a step would take the
+# square of the taxa. Walks are then cut at so many forks, but for one step in `LEAPS`.
+MOST_VISITS = 32
 
 
 def wander(
@@ -39,8 +42,12 @@ def wander(
     climber.criterion.set_guide(())
     climber.plant(to_joins(tree))
     climber.set_reach(0, 0)
+    flat = False
     for step in count():
-        if leaps and (step < LEAPS or step % LEAPS == 0):
+        if leaps and ((step < LEAPS and not flat) or step % LEAPS == 0):
             improver.search_sectors(LEAP_SWEEPS, rng, None)
+        climber.visits, climber.most_visits = 0, MOST_VISITS if flat and step % LEAPS else 0
         climber.anneal(1, tuning.unit, 0, seed << 32 | step)
+        if not climber.most_visits:
+            flat = climber.visits > MOST_VISITS * 3 * len(tree.taxa)  # A tip has about three walks.
         yield to_tree(climber.joins(), tree.taxa)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -18,7 +18,7 @@ from mlsupertree.splits.concordance import Verdict, verdicts
 from mlsupertree.trees.overlap import informative
 from mlsupertree.trees.profile import Profile
 from mlsupertree.trees.topologies import topologies
-from mlsupertree.trees.topology import Move, Topology, node_numbers
+from mlsupertree.trees.topology import Marks, Move, Topology, node_numbers
 from mlsupertree.trees.tree import Tree
 
 # The climb skips a move that loses more on conflicts than it could win back on shape, which is
@@ -27,6 +27,11 @@ SHAPE_ALLOWANCE = 0.7
 # Where many sources decide a branch, a sample of them shows what shape can win, within a margin.
 SHAPE_SAMPLE = 24
 SHAPE_MARGIN = 0.05
+# A move that changes so many sources is costly to measure. One longer than an NNI is dropped if a
+# sample of them gains nothing, within so many standard errors. And a move is not tried again on the
+# same subtrees if it changed nothing, or lost more than changes elsewhere were seen to win back.
+MANY_SOURCES, SAMPLE_ERRORS = 4 * SHAPE_SAMPLE, 3
+TIE, CLEAR_LOSS = 1e-9, 10.0
 ALL_MOVES_UP_TO = 12  # taxa
 
 
@@ -89,6 +94,7 @@ class _AtFixedBeta(Rescorer):
     """What a climber knows between two fits of beta."""
 
     maximise = True
+    change: float  # in log-likelihood, by the move that was last measured
 
     def __init__(self, objective: ExactLikelihood, tree: Tree) -> None:
         super().__init__(objective.profile)
@@ -120,11 +126,13 @@ class _AtFixedBeta(Rescorer):
             return None
         self.tried.add(key)
         if (measured := self.promising(tree, inputs)) is None:
+            self.change = -math.inf
             return None
         (terms, place), voting = measured, self.votes[inputs]
         self.proposed = inputs[voting], terms.conflicts[place]
         after = before.copy()
         after[voting] = (terms.logs(self.beta) / terms.weights)[place]
+        self.change = math.fsum(self.profile.weights[inputs] * (after - before))
         return after
 
     def terms_of(self, tree: Tree, chosen: NDArray[np.intp]) -> Terms:
@@ -159,6 +167,10 @@ class _Climber(SourceClimber):
         self._firm: dict[tuple[int, int], bool] = {}
         self._loss: dict[tuple[int, int], float] = {}  # for each source that decides the branch
         self._settled = False
+        # Moves that are not worth a second try, by the subtrees that they exchange.
+        self._futile: set[Hashable] = set()
+        self._bits = [1 << taxon for taxon in range(len(topology.taxa))]
+        self._taxa: Marks | None = None
 
     def settle(self) -> None:
         if self._settled and not self._moved:
@@ -217,8 +229,7 @@ class _Climber(SourceClimber):
         tree, fixed = self.topology.moved(move).tree(), self.fixed
         voters = inputs[fixed.votes[inputs]]
         if branch in self._loss and len(voters) > 2 * SHAPE_SAMPLE:
-            ranked = voters[np.argsort(self.terms[voters], kind="stable")]
-            sample = ranked[:: len(ranked) // SHAPE_SAMPLE].copy()
+            sample = self._sample(voters)
             terms = fixed.terms_of(tree, sample)
             clashes = 2 * fixed.beta * (terms.conflicts - fixed.conflicts[sample])
             gains = terms.logs(fixed.beta) + terms.weights * (clashes - self.terms[sample])
@@ -226,8 +237,33 @@ class _Climber(SourceClimber):
                 return True
         return fixed.promising(tree, inputs) is None
 
+    def _sample(self, voters: NDArray[np.intp]) -> NDArray[np.intp]:
+        """At even steps from the worst fitting to the best."""
+        ranked = voters[np.argsort(self.terms[voters], kind="stable")]
+        return ranked[:: len(ranked) // SHAPE_SAMPLE].copy()
+
+    def _fails_in_a_sample(self, move: Move, voters: NDArray[np.intp]) -> bool:
+        """Within a polytomy that the source trees share, most moves change no shape at all."""
+        fixed, sample = self.fixed, self._sample(voters)
+        terms = fixed.terms_of(self.topology.moved(move).tree(), sample)
+        gains = terms.logs(fixed.beta) / terms.weights - self.terms[sample]
+        gains *= fixed.profile.weights[sample]
+        return bool(gains.mean() + SAMPLE_ERRORS * gains.std() / math.sqrt(len(sample)) < TIE)
+
     def attempt(self, move: Move) -> bool:
+        inputs, key = self.changed_inputs(move), None
+        if not self.few and len(voters := inputs[self.fixed.votes[inputs]]) >= MANY_SOURCES:
+            if self._taxa is None or self._taxa.topology is not self.topology:
+                self._taxa = Marks(self.topology, self._bits)
+            crossed = self._taxa.crossings(move)
+            key = tuple(frozenset(map(frozenset, [(s, a), (u, b)])) for s, u, a, b in crossed)
+            if key in self._futile or (len(key) > 1 and self._fails_in_a_sample(move, voters)):
+                self._futile.add(key)
+                return False
+        self.fixed.change = math.nan
         if not super().attempt(move):
+            if key and (abs(self.fixed.change) < TIE or self.fixed.change < -CLEAR_LOSS):
+                self._futile.add(key)
             return False
         chosen, conflicts = self.fixed.proposed
         self.fixed.conflicts[chosen] = conflicts
