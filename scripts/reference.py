@@ -25,7 +25,7 @@ EXPLAINED_IN = {
     "Reading the trees": ["inputs.md", "tables.md"],
     "Criterion": ["../methods/criteria.md"],
     "Search": ["../methods/search.md"],
-    "Rooting": ["../methods/lengths.md"],
+    "Rooting": ["../methods/lengths.md#the-root"],
     "Support and uncertainty": ["../methods/probabilities.md", "../methods/uncertainty.md"],
     "Taxonomy": ["../methods/taxonomy.md"],
     "Dates": ["../methods/dates.md"],
