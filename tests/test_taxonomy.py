@@ -331,6 +331,13 @@ def test_trees_that_disagree_on_a_groups_place_do_not_break_it(method):
     assert "Alba_aa Alba_bb" in clades(run(DISAGREEING, criterion="bayes"))
 
 
+def test_a_large_tree_has_its_groups_mended_by_moves(monkeypatch):
+    monkeypatch.setattr("mlsupertree.taxonomy.guidance.MOST_TAXA_CONSTRAINED", 0)
+    result = run(DISAGREEING, effort=1)
+    assert {"Alba_aa Alba_bb", "Alba_aa Alba_bb Belo_aa"} <= clades(result).keys()
+    assert (result.score, result.summary["taxonomy"]["broken"]) == (2, [])
+
+
 def test_a_group_that_one_tree_contradicts_is_not_kept():
     result = run(DISAGREEING + "[&W 0.01] (Out_aa,((Alba_bb,Cora_aa),Alba_aa));", effort=1)
     assert result.score == 0 and result.summary["taxonomy"]["kept"] == []

@@ -17,10 +17,10 @@ from mlsupertree.commands.samples import add_samples
 from mlsupertree.commands.studies import (
     Kept,
     Ranking,
-    groups_to_keep,
     guided,
     keeping_groups,
     mostly_grafted,
+    with_groups_kept,
     with_prior,
 )
 from mlsupertree.commands.uncertainty import RUNS, add_bootstrap, add_ties
@@ -234,13 +234,12 @@ class Analysis:
         tree = likeliest(keeping_groups(self.run, chains))
         if tree.key != found.tree.key:
             self.methods["choice"] = "The probabilities chose among the trees of that score."
-        self.kept = kept = groups_to_keep(self.run, tree, self.posterior, self.objective.profile)
+        kept = with_groups_kept(self.run, self.method, self.objective, tree, self.posterior)
         if kept is None:
             return replace(found, tree=tree)
-        bound = kept.constraint
-        found = self.method.search(self.objective, kept.search_options, tree, bound, self.monitor)
-        tree = likeliest(replace(chains, start=found.tree, constraint=bound))
-        return replace(found, tree=tree, exact=False)
+        self.kept = kept
+        tree = likeliest(replace(chains, start=kept.found.tree, constraint=kept.constraint))
+        return replace(kept.found, tree=tree, exact=False)
 
     def _with_ties(self, found: Found) -> Found:
         from mlsupertree.uncertainty.ties import find_ties

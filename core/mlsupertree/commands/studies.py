@@ -161,22 +161,30 @@ class Kept(NamedTuple):
 
     names: tuple[str, ...]
     constraint: Tree  # of them, and of the groups that the best tree has anyway
-    search_options: Any
+    found: Found  # under that constraint
 
 
-def groups_to_keep(run: Run, tree: Tree, posterior: "Posterior", profile: Profile) -> Kept | None:
+def with_groups_kept(
+    run: Run, method: Method, objective: Objective, tree: Tree, posterior: "Posterior"
+) -> Kept | None:
     """A start or a constraint of the user's, like ranks, goes before the taxonomy."""
     known, options = run.classification, run.options
     overruled = options["start"] is not None or options["constraint"] is not None
     if known is None or overruled or options.get("ranked"):
         return None
-    from mlsupertree.taxonomy.guidance import short_search, shown_groups, undisputed
+    from mlsupertree.taxonomy import guidance
 
-    if not len(groups := undisputed(known, tree, posterior, profile)):
+    if not len(groups := guidance.undisputed(known, tree, posterior, objective.profile)):
         return None
-    return Kept(
-        tuple(known.names[groups]), shown_groups(known, tree, groups), short_search(options)
-    )
+    bound, quick = guidance.shown_groups(known, tree, groups), guidance.short_search(options)
+    if len(tree.taxa) <= guidance.MOST_TAXA_CONSTRAINED:
+        found = method.search(objective, quick, tree, bound, run.monitor)
+        return Kept(tuple(known.names[groups]), bound, found)
+    tree, groups = guidance.mended(tree, objective, known, groups, quick, run.monitor)
+    if not len(groups):
+        return None
+    found = Found(tree, cut_short=run.monitor.reason, starts=1, starts_at_best=1)
+    return Kept(tuple(known.names[groups]), guidance.shown_groups(known, tree), found)
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,9 @@ from mlsupertree.monitor import Monitor
 from mlsupertree.posterior.reliability import Prior
 from mlsupertree.posterior.sampler import Posterior
 from mlsupertree.search.engine import SearchOptions, search
-from mlsupertree.search.objective import Landscape, Objective
+from mlsupertree.search.joins import to_joins, to_tree
+from mlsupertree.search.objective import Landscape, LocalObjective, Objective
+from mlsupertree.search.sectorial import Improver
 from mlsupertree.splits.distances import fitch_lengths
 from mlsupertree.taxonomy.clades import broken, places
 from mlsupertree.taxonomy.classification import Classification
@@ -28,6 +30,7 @@ from mlsupertree.trees.tree import NULL, Forest, Tree
 EFFORT = 0.2  # of the search: its start is already as good as the source trees can tell
 SAMPLES_ASKED, LIKELY = 30, 0.6  # A group is probable if so large a share of them have it.
 MOST_TAXA = 3000  # for a full search, which takes 30 s on 9,500 birds
+MOST_TAXA_CONSTRAINED = 1000  # for fresh starts under a constraint, which take a minute there
 # A group's rate is the log odds that a taxon of its rank is where the taxonomy says, against its
 # being beside any one of the sister groups that share the strays. Those count as the square root of
 # their number, which calibrates complete trees in simulations with 0 to 8% of species astray; but
@@ -111,6 +114,23 @@ def undisputed(
         groups = groups[np.mean(whole, axis=0) > LIKELY]
     disputed = [len(against) > 0 for against, _ in stances(classification, groups, profile)]
     return groups[~np.array(disputed, bool)]
+
+
+def mended(
+    tree: Tree,
+    objective: Objective,
+    classification: Classification,
+    groups: NDArray[np.intp],
+    options: SearchOptions,
+    monitor: Monitor,
+) -> tuple[Tree, NDArray[np.intp]]:
+    """Makes whole those of the broken groups that moves of the tree can reach, and says which."""
+    if not isinstance(objective, LocalObjective):
+        return tree, groups[:0]
+    bound = shown_groups(classification, tree, groups)
+    improver = Improver(objective, bound, options["effort"], monitor)
+    tree = to_tree(improver.settle(to_joins(tree), options["seed"], 1.0, None).joins, tree.taxa)
+    return tree, groups[places(classification, tree, either_side=True)[groups] != NULL]
 
 
 def shown_groups(
