@@ -111,6 +111,7 @@ class Sampler:
     def measure(
         self,
         order: ConstLongs,
+        first_place: cython.longlong,
         draws: cython.int,
         pairs: cython.bint,
         start: Longs,
@@ -134,7 +135,7 @@ class Sampler:
                     nodes[1, entry + node] = self.origin[sibling] if alone else fork
                     nodes[2, entry + node] = fork
                 for draw in range(draws):
-                    self.choose(top, scramble(scramble(place) + draw), pairs)
+                    self.choose(top, scramble(scramble(first_place + place) + draw), pairs)
                     self.record(
                         top,
                         cython.address(values[3 * draw, entry]),

@@ -47,9 +47,15 @@ class Samples(NamedTuple):
 
 
 def draw_samples(
-    tree: Tree, sources: Forest, order: NDArray[np.intp], draws: int, *, pairs: bool = False
+    tree: Tree,
+    sources: Forest,
+    order: NDArray[np.intp],
+    draws: int,
+    *,
+    pairs: bool = False,
+    first_place: int = 0,
 ) -> Samples:
-    """For the source trees in `order`, whose places there seed the draws.
+    """For the source trees in `order`, whose places there, from `first_place` on, seed the draws.
 
     Of several copies of a taxon, each draw takes one at random. With `pairs`, a and b are two.
     """
@@ -57,7 +63,7 @@ def draw_samples(
     start = np.zeros(len(order) + 1, np.int64)
     nodes, values = np.empty((3, most), np.int32), np.empty((3 * draws, most))
     sampler = kernel.Sampler(tree, root_sums(tree, np.nan_to_num(tree.length)), sources)
-    sampler.measure(order.astype(np.int64), draws, pairs, start, nodes, values)
+    sampler.measure(order.astype(np.int64), first_place, draws, pairs, start, nodes, values)
     return Samples(start, nodes[:, : start[-1]], values)
 
 

@@ -9,6 +9,7 @@ The two structs are the rows of the tables that `vertical.Expected` and `vertica
 from __future__ import annotations
 
 import cython
+import numpy as np
 from cython.cimports.libc.math import exp, fabs, log
 from cython.cimports.mlsupertree._types import (
     ConstDoubles,
@@ -60,6 +61,7 @@ EXPECTED_SIZE, SUMS_SIZE = cython.sizeof(Expected) // 8, cython.sizeof(Sums) // 
 # Weighing a gene by its rate makes each mean a ratio of sums, which errors in the rates do not
 # bias. The bound keeps a gene in other units from drowning the rest.
 HEAVIEST = cython.declare(cython.double, 3)
+STRETCH = cython.declare(cython.int, 400)  # entries, whose rows then stay in the cache
 
 
 @cython.cdivision(True)
@@ -116,15 +118,22 @@ def tally(
     gene: cython.Py_ssize_t
     entry: cython.longlong
     draw: cython.int
+    count: cython.Py_ssize_t = rates.shape[0]
+    all_wanted: Doubles = np.zeros(count)
+    # Entries follow the tree's nodes, so the same stretch of each gene needs much the same rows.
+    stretches: cython.Py_ssize_t = 1 + start[count] // max(count, 1) // STRETCH
     with cython.nogil:
-        for gene in range(rates.shape[0]):
+        for turn in range(stretches * count):
+            stretch, gene = turn // count, turn % count
             if not rates[gene] > 0:
                 continue
             scale = 1 / rates[gene]
             weight = weights[gene] * min(max(rates[gene] / unit, 1 / HEAVIEST), HEAVIEST) / draws
-            found: cython.double = 0
-            wanted: cython.double = 0
-            for entry in range(start[gene], start[gene + 1]):
+            found, wanted = new_rates[gene], all_wanted[gene]
+            first, size = start[gene], start[gene + 1] - start[gene]
+            for entry in range(
+                first + size * stretch // stretches, first + size * (stretch + 1) // stretches
+            ):
                 expected, sums = table + path[entry], all_sums + path[entry]
                 deviation: cython.double = 0
                 rival: cython.double = 0
@@ -157,9 +166,12 @@ def tally(
                 sums.rival_votes += against
                 sums.rival += rival
                 sums.rival_scatter += rival * rival
+            new_rates[gene], all_wanted[gene] = found, wanted
+        for gene in range(count):
+            found, wanted = new_rates[gene], all_wanted[gene]
             # A gene that keeps next to nothing has no rate worth the name.
-            if found > 1e-6 * wanted > 0 and found < 1e6 * wanted:
-                new_rates[gene] = rates[gene] * found / wanted
+            is_known: cython.bint = found > 1e-6 * wanted > 0 and found < 1e6 * wanted
+            new_rates[gene] = rates[gene] * found / wanted if is_known else 0
 
 
 @cython.cfunc

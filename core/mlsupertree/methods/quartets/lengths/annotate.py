@@ -10,6 +10,7 @@ from mlsupertree.arrays import Floats
 from mlsupertree.errors import counted
 from mlsupertree.methods.quartets.lengths.estimate import species_lengths
 from mlsupertree.methods.quartets.lengths.individuals import tip_lengths
+from mlsupertree.options import thread_count
 
 # Quartets of different species say nothing of a tip's length, and viewers need some number.
 TIP_LENGTH = 1.0
@@ -60,7 +61,8 @@ def _estimate(annotation: Annotation) -> FittedLengths | None:
     profile, families, tree = annotation.profile, annotation.families, annotation.topology
     if not (tree.is_binary and (profile.trees.length > 0).any()):
         return None
+    threads = thread_count({"threads": annotation.options["threads"]})
     if families is None:
-        return species_lengths(tree, profile.trees, profile.weights)
+        return species_lengths(tree, profile.trees, profile.weights, threads=threads)
     parts, family = families.orthologs_as_read
-    return species_lengths(tree, parts, profile.weights, family=family)
+    return species_lengths(tree, parts, profile.weights, family=family, threads=threads)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,13 +15,14 @@ from mlsupertree.annotation.paths import Paths
 from mlsupertree.annotation.samples import draw_samples, fingerprints, num_draws, shuffled
 from mlsupertree.arrays import Floats
 from mlsupertree.methods.quartets.lengths.rounds import Estimates, rough_lengths
-from mlsupertree.methods.quartets.lengths.vertical import Draws
+from mlsupertree.methods.quartets.lengths.vertical import Draws, Tallied, mean_rate
 from mlsupertree.trees import surgery
 from mlsupertree.trees.tree import ROOT, Forest, Tree
 
 # Entries per node in the sample. From 50 to 300, the errors on simulated genes are the same.
 _SAMPLE = 50
 _MORE = 20_000  # entries, at least, in the last round but one
+_BATCH = 1_000_000  # entries, at least, that are held at one time. Each takes about 50 bytes.
 # Many transfers pass for lineage sorting unless the first rounds expect too narrow a spread.
 _NARROWING = (0.4, 0.5, 0.7, 1, 1, 1)
 
@@ -30,6 +33,7 @@ def species_lengths(
     weights: Floats,
     *,
     family: NDArray[np.integer] | None = None,
+    threads: int = 1,
 ) -> FittedLengths | None:
     """For a canonical, binary tree, from the genes that have all their lengths.
 
@@ -42,22 +46,40 @@ def species_lengths(
     if not (everything := len(usable.order)):
         return None
     few = usable.enough_for(_SAMPLE * tree.num_nodes)
-    rough = replace(tree, length=rough_lengths(usable.draw(tree, few, 1)))
+    rough = replace(tree, length=rough_lengths(usable.draw(tree, 0, few, 1)))
     rooted, origin = _rooted(rough)
 
-    draws = usable.draw(rooted, few, 1)
+    draws = usable.draw(rooted, 0, few, 1)
     estimates = Estimates(draws)
     for narrowing in _NARROWING:
-        estimates.improve(draws, narrowing)
-    draws = usable.draw(rooted, everything, num_draws(usable.entries[-1]))
-    estimates.improve(draws.first(usable.enough_for(max(_MORE, 2 * _SAMPLE * tree.num_nodes))), 1)
-    unit = estimates.improve(draws, 1)
+        estimates.improve(estimates.observe(draws, narrowing))
+    del draws
+
+    # The last round takes the genes in batches, the first of which holds those of the round before.
+    more, entries = max(_MORE, 2 * _SAMPLE * tree.num_nodes), int(usable.entries[-1])
+    count = max(1, entries // max(more, _BATCH))
+    ends = [*(usable.enough_for(entries * batch // count) for batch in range(count)), everything]
+    ready = {0: usable.draw(rooted, 0, ends[1], num_draws(entries))}
+    estimates.improve(estimates.observe(ready[0].first(usable.enough_for(more))))
+    refitted, mass = np.empty((2, everything))
+
+    def observe(begin: int, end: int) -> Tallied:
+        draws = ready.pop(begin, None) or usable.draw(rooted, begin, end, 1)
+        tallied = estimates.observe(draws)
+        refitted[begin:end], mass[begin:end] = draws.rates, draws.mass
+        return tallied
+
+    with ThreadPoolExecutor(threads) as pool:
+        tallied = reduce(
+            Tallied.joined, (pool.map if threads > 1 else map)(observe, ends, ends[1:])
+        )
+    estimates.improve(tallied)
 
     length = np.bincount(origin[:-1], estimates.length[:-1], tree.num_nodes).astype(np.float64)
     measured = np.bincount(origin[:-1], estimates.measured[:-1], tree.num_nodes) > 0
     rates = np.full(len(weights), np.nan)
-    rates[usable.order] = np.where(draws.rates > 0, draws.rates / draws.unit, np.nan)
-    return finished(tree, length * unit, measured, rates)
+    rates[usable.order] = np.where(refitted > 0, refitted / mean_rate(refitted, mass), np.nan)
+    return finished(tree, length * mean_rate(tallied.rates, mass), measured, rates)
 
 
 class _Families:
@@ -83,12 +105,14 @@ class _Families:
     def enough_for(self, entries: int) -> int:
         return min(int(np.searchsorted(self.entries, entries)), len(self.order))
 
-    def draw(self, tree: Tree, families: int, draws: int) -> Draws:
-        first = self.first_part[: families + 1]
-        samples = draw_samples(tree, self.trees, self.parts[: first[-1]], draws)
+    def draw(self, tree: Tree, begin: int, end: int, draws: int) -> Draws:
+        """From the families at these places of the order."""
+        first = self.first_part[begin : end + 1]
+        parts = self.parts[first[0] : first[-1]]
+        samples = draw_samples(tree, self.trees, parts, draws, first_place=int(first[0]))
         paths, path = Paths.of(tree, samples.nodes)
-        start = samples.start[first]
-        return Draws(paths, path, samples, start, self.weights[:families], np.zeros(families))
+        start = samples.start[first - first[0]]
+        return Draws(paths, path, samples, start, self.weights[begin:end], np.zeros(end - begin))
 
 
 def _rooted(tree: Tree) -> tuple[Tree, NDArray[np.int32]]:

@@ -18,7 +18,15 @@ from mlsupertree.methods.quartets.lengths.evidence import (
     sharpened,
     two_factors,
 )
-from mlsupertree.methods.quartets.lengths.vertical import Draws, Expected, Inherited, Spoiled, Sums
+from mlsupertree.methods.quartets.lengths.vertical import (
+    Draws,
+    Expected,
+    Inherited,
+    Spoiled,
+    Sums,
+    Tallied,
+    worth_of,
+)
 from mlsupertree.methods.quartets.lengths.waiting import SMALLEST, Waits, positive
 from mlsupertree.trees.sums import clade_sizes, subtree_sums
 from mlsupertree.trees.tree import NULL
@@ -75,47 +83,46 @@ class Estimates:
         # Deviations are from the expected, so the first tally only finds the heights and leans.
         seen = seen_in(paths, draws.tally(Expected(middle, reach, self.depth[lower], 0 * middle)))
         sums = draws.tally(Expected(middle, reach, self._heights(seen)[lower], seen.lean[lower]))
-        self._fit_means(draws, sums, middle + 1)
+        self._fit_means(paths, sums, middle + 1)
         self.seen = seen_in(paths, sums)
         self.waits, self.artefacts = Waits(tree, self.mean, self.error, self.seen.wait), Artefacts()
         self._fit_waits(spoiling=0)
-        self._fit_noise(draws, sums)
+        self._fit_noise(paths, sums)
         self.blur, self.wobble = _FIRST_NOISE * self.blur, _FIRST_NOISE * self.wobble
 
-    def improve(self, draws: Draws, narrowing: float) -> float:
-        """Makes another round, and returns the unit of its lengths."""
+    def observe(self, draws: Draws, narrowing: float = 1) -> Tallied:
+        """The first half of another round. It changes only the rates of the draws."""
         paths, counts = draws.paths, draws.worth > 0
         lower, _, top = paths.nodes.T
         middle = paths.along(self.mean) * counts
         length, doubt = np.maximum(middle, 0), np.maximum(paths.along(self.error**2), 0)
-        variance = self._wait_variance(paths, 3) + self._noise_variance(length) + 1e-6
-        draws.fill_rates(middle, 3 * np.sqrt(variance + doubt) * counts)
+        draws.fill_rates(middle, 3 * np.sqrt(self._variance(paths) + doubt) * counts)
         draws.shrink_rates(self._rate_noise())
 
         height = self._heights(self.seen)[lower]
-        depth = np.maximum(self.depth - self.waits.wait, 0)
-        # The length of the lineages that a draw follows, roughly.
-        exposure = 2 * depth[top] + np.where(self.inner[lower], 2 * depth[lower], depth[top])
         spoiled = Spoiled(
-            vertical.chance_of_spoiling(self.spoiling, exposure),
+            vertical.chance_of_spoiling(self.spoiling, self._exposure(paths)),
             vertical.chance_of_spoiling(self.spoiling, 2 * height),
-            depth[top],
+            np.maximum(self.depth - self.waits.wait, 0)[top],
             self.depth[-1],
         )
         faint = _FAINT * (self.waits.wait[top] + self._blur)
         reach = (length + 100 * self.depth[-1]) * counts
         expected = Expected(middle, reach, height, self.seen.lean[lower], self._blur / 2, faint)
         inherited = self._inherited(paths, expected, doubt, narrowing)
-        unit = draws.unit
-        sums = draws.tally(vertical.with_odds(expected, inherited, spoiled))
+        rates = draws.rates.copy()
+        return Tallied(paths, draws.tally(vertical.with_odds(expected, inherited, spoiled)), rates)
 
-        self._fit_means(draws, sums, variance)
+    def improve(self, tallied: Tallied) -> None:
+        """The second half."""
+        paths, sums, _ = tallied
+        exposure = self._exposure(paths) * (worth_of(paths) > 0)
+        self._fit_means(paths, sums, self._variance(paths))
         self.seen = seen_in(paths, sums)
         self._fit_waits(self.spoiling)
-        self._fit_noise(draws, sums)
-        spoiling = vertical.better_rate(self.spoiling, exposure * counts, sums)
+        self._fit_noise(paths, sums)
+        spoiling = vertical.better_rate(self.spoiling, exposure, sums)
         self.spoiling = max(spoiling, _LEAST_SPOILING / self.depth[-1])
-        return unit
 
     @property
     def length(self) -> Floats:
@@ -142,6 +149,17 @@ class Estimates:
         length, wait = np.maximum(self.mean, 0), self.waits.wait
         variance = (wait**2 + self._noise_variance(length)).sum() + 3 * wait[-1] ** 2
         return float(ratio(variance, length.sum() ** 2))
+
+    def _exposure(self, paths: Paths) -> Floats:
+        """The length of the lineages that a draw follows, roughly."""
+        lower, _, top = paths.nodes.T
+        depth = np.maximum(self.depth - self.waits.wait, 0)
+        return 2 * depth[top] + np.where(self.inner[lower], 2 * depth[lower], depth[top])
+
+    def _variance(self, paths: Paths) -> Floats:
+        """Of the middles."""
+        length = np.maximum(paths.along(self.mean), 0) * (worth_of(paths) > 0)
+        return self._wait_variance(paths, 3) + self._noise_variance(length) + 1e-6
 
     def _noise_variance(self, length: Floats) -> Floats:
         return length * (self.blur + self.wobble * length)
@@ -171,15 +189,16 @@ class Estimates:
             height_noise=self.seen.noise[lower] ** 2 + (0.05 * expected.height) ** 2 + 1e-8,
         )
 
-    def _fit_means(self, draws: Draws, sums: Sums, variance: Floats) -> None:
-        paths, weight = draws.paths, sums.kept * draws.worth / variance
+    def _fit_means(self, paths: Paths, sums: Sums, variance: Floats) -> None:
+        worth = worth_of(paths)
+        weight = sums.kept * worth / variance
         self.mean = paths.least_squares(ratio(sums.middle, sums.kept), weight, self.mean)
         if len(self.basal) == 2:
             self.mean[self.basal] = self.mean[self.basal].sum() * self.basal_shares
         self.depth = self._depths()
         self.measured = paths.covered(weight > 0)
         # A longer path says less of each of its branches.
-        scatter = paths.through(sums.middle_scatter * draws.worth / (paths.hops * variance**2))
+        scatter = paths.through(sums.middle_scatter * worth / (paths.hops * variance**2))
         error = ratio(np.sqrt(np.maximum(scatter, 0)), paths.through(weight / paths.hops))
         self.error = np.where(self.measured, np.minimum(error, _UNKNOWN), _UNKNOWN)
         self.error[-1] = 0
@@ -190,9 +209,9 @@ class Estimates:
         context = self.waits, self.depth, spoiling, self.blur
         self.waits.improve(self.artefacts.discount(self.seen, middle, *context))
 
-    def _fit_noise(self, draws: Draws, sums: Sums) -> None:
-        length = np.maximum(draws.paths.along(self.mean), 0)
-        waits, genes = self._wait_variance(draws.paths, 3), sums.kept * draws.worth
+    def _fit_noise(self, paths: Paths, sums: Sums) -> None:
+        length = np.maximum(paths.along(self.mean), 0)
+        waits, genes = self._wait_variance(paths, 3), sums.kept * worth_of(paths)
         # A mean deviation is 0.74 of the standard one if exponential, and 0.8 if normal.
         seen = (ratio(sums.middle_deviation, sums.kept) / 0.78) ** 2
         noise = ratio((genes * seen).sum(), genes.sum())

@@ -73,6 +73,40 @@ class Sums(NamedTuple):
     lean_deviation: Floats
 
 
+def worth_of(paths: Paths) -> Floats:
+    """One across a pruned root has two entries, and one to `ROOT` means nothing."""
+    lower, other, top = paths.nodes.T
+    worth = np.where(other == top, 1, 0.5)
+    return worth * (np.minimum(lower, other) > 0) if paths.tree.taxa[0] == ROOT else worth
+
+
+def mean_rate(rates: Floats, mass: Floats) -> float:
+    """Of the genes whose rates are known and of the usual order."""
+    known = np.flatnonzero(rates > 0)
+    if not len(known):
+        return 1.0
+    order = known[np.argsort(rates[known], kind="stable")]
+    rates, mass = rates[order], mass[order]
+    median = weighted_median(rates, mass)
+    usual = (rates < OTHER_UNITS * median) & (rates > median / OTHER_UNITS)
+    return float((rates * mass)[usual].sum() / mass[usual].sum())
+
+
+class Tallied(NamedTuple):
+    """What a round sees in some genes, and the rates that it scaled them by."""
+
+    paths: Paths
+    sums: Sums
+    rates: Floats
+
+    def joined(self, other: Tallied) -> Tallied:
+        nodes = np.vstack([self.paths.nodes, other.paths.nodes]).T
+        paths, path = Paths.of(self.paths.tree, nodes)
+        both = zip(self.sums, other.sums, strict=True)
+        sums = (np.bincount(path, np.concatenate(pair)).astype(np.float64) for pair in both)
+        return Tallied(paths, Sums(*sums), np.append(self.rates, other.rates))
+
+
 @dataclass(frozen=True, eq=False)
 class Draws:
     """The draws of some genes, whose entries run from `start[i]` up to `start[i + 1]`."""
@@ -86,10 +120,12 @@ class Draws:
 
     @cached_property
     def worth(self) -> Floats:
-        """Per path. One across a pruned root has two entries, and one to `ROOT` means nothing."""
-        lower, other, top = self.paths.nodes.T
-        worth = np.where(other == top, 1, 0.5)
-        return worth * (np.minimum(lower, other) > 0) if self.paths.tree.taxa[0] == ROOT else worth
+        return worth_of(self.paths)
+
+    @property
+    def mass(self) -> Floats:
+        """How much each gene counts in the mean rate."""
+        return self.weights * np.diff(self.start)
 
     def first(self, genes: int) -> Draws:
         """A view of the first genes, which shares their rates."""
@@ -99,18 +135,6 @@ class Draws:
     def fill_rates(self, expected: Floats, reach: Floats) -> None:
         middles = self.samples.values[0]
         kernel.estimate_rates(self.start, self.path, middles, expected, reach, self.rates)
-
-    @property
-    def unit(self) -> float:
-        """The mean rate, with each gene counted by its size."""
-        known = np.flatnonzero(self.rates > 0)
-        if not len(known):
-            return 1.0
-        order = known[np.argsort(self.rates[known], kind="stable")]
-        rates, weights = self.rates[order], (self.weights * np.diff(self.start))[order]
-        median = weighted_median(rates, weights)
-        usual = (rates < OTHER_UNITS * median) & (rates > median / OTHER_UNITS)
-        return float((rates * weights)[usual].sum() / weights[usual].sum())
 
     def shrink_rates(self, noise: float) -> None:
         """Moves the rates towards their mean, as far as their spread is only that of chance.
@@ -134,7 +158,7 @@ class Draws:
             table[:, column] = values
         sums, rates = np.zeros((len(table), len(Sums._fields))), np.zeros(len(self.rates))
         given = self.start, self.path, self.samples.values, self.weights, self.rates
-        kernel.tally(*given, self.unit, table, sums, rates)
+        kernel.tally(*given, mean_rate(self.rates, self.mass), table, sums, rates)
         self.rates[:] = rates
         return Sums(*sums.T.copy())
 
