@@ -205,6 +205,17 @@ def test_any_lengths_give_finite_lengths_in_any_order(seed):
     assert estimate(tree, genes[::-1]).length[rooted:-1].tolist() == length.tolist()
 
 
+def test_batches_give_what_all_genes_at_once_do_on_any_threads(monkeypatch):
+    species = species_of(20, 3, 8)
+    truth, genes = surgery.canonical(species), sorted_genes(species, 3000, 3, missing=0.3)
+    at_once = estimate(truth, genes)
+    monkeypatch.setattr("mlsupertree.methods.quartets.lengths.estimate._BATCH", 1)
+    one, three = (species_lengths(truth, genes, np.ones(len(genes)), threads=n) for n in (1, 3))
+    assert one.length[:-1].tolist() == three.length[:-1].tolist() != at_once.length[:-1].tolist()
+    assert one.length[:-1] == pytest.approx(at_once.length[:-1], rel=0.01)
+    assert one.rates == pytest.approx(at_once.rates, rel=0.03)
+
+
 @pytest.mark.parametrize("unit", [1e-8, 3, 1e12])
 def test_the_unit_does_not_matter(unit):
     species = species_of(12, 4, 5)

@@ -12,8 +12,11 @@ import cython
 import numpy as np
 from cython.cimports.mlsupertree._types import (
     Bytes,
+    ConstBytes,
+    ConstDoubles,
     ConstInts,
     ConstLongs,
+    DoubleTable,
     Ints,
     IntTable,
     Longs,
@@ -489,3 +492,12 @@ def tally(bits: Word, counts: cython.p_int) -> cython.int:
         counts[lowest_bit(bits)] += 1
         bits &= bits - 1
     return 0
+
+
+def add_verdicts(
+    node: ConstInts, source: ConstInts, verdict: ConstBytes, weight: ConstDoubles, sums: DoubleTable
+) -> None:
+    """Adds up the sources' weights by node and verdict. NumPy would take 20 bytes for each."""
+    with cython.nogil:
+        for i in range(node.shape[0]):
+            sums[node[i], verdict[i]] += weight[source[i]]

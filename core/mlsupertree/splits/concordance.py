@@ -15,6 +15,7 @@ from enum import IntEnum
 import numpy as np
 from numpy.typing import NDArray
 
+from mlsupertree.splits._comparison import add_verdicts
 from mlsupertree.splits.distances import split_comparison
 from mlsupertree.trees.families import Samples
 from mlsupertree.trees.tree import NULL, Forest, Tree
@@ -43,19 +44,20 @@ class Verdicts:
 
     def counts(self) -> NDArray[np.int64]:
         """The number of source trees, by node and `Verdict`."""
-        return self._tally(None).astype(np.int64)
+        return self._tally(np.ones(self.input[-1] + 1 if len(self.input) else 0)).astype(np.int64)
 
     def weights(self, weights: NDArray[np.float64]) -> NDArray[np.float64]:
         """The total weight of the source trees, by node and `Verdict`."""
         if self.shares is None:
-            return self._tally(weights[self.input]).astype(np.float64)
+            return self._tally(weights)
         parts = self.shares.T * weights[self.input]
         sums = np.column_stack([np.bincount(self.node, part, self.num_nodes) for part in parts])
         return sums.astype(np.float64)
 
-    def _tally(self, weights: NDArray[np.float64] | None) -> NDArray[np.generic]:
-        cells = self.node * len(Verdict) + self.verdict
-        return np.bincount(cells, weights, self.num_nodes * len(Verdict)).reshape(-1, len(Verdict))
+    def _tally(self, weights: NDArray[np.float64]) -> NDArray[np.float64]:
+        sums = np.zeros((self.num_nodes, len(Verdict)))
+        add_verdicts(self.node, self.input, self.verdict, np.array(weights, np.float64), sums)
+        return sums
 
 
 def verdicts(tree: Tree, inputs: Forest) -> Verdicts:
