@@ -204,11 +204,11 @@ def test_other_libraries_trees_go_in_and_come_out():
 
 
 def test_a_deep_ladder_is_read_scored_and_written(tmp_path):
-    ladder = Newick(newick(strategies.with_lengths(random.Random(1), strategies.ladder(3_000))))
+    ladder = Newick(newick(strategies.with_lengths(random.Random(1), strategies.ladder(20_000))))
     result = score(ladder, ladder, midpoint=True)
     result.write(tmp_path / "tree.nwk")
-    assert result.score == score(ladder, tmp_path / "tree.nwk").score == 0
-    assert len(result.branches) == 2_997
+    assert result.score == score(ladder, tmp_path / "tree.nwk", support="none").score == 0
+    assert len(result.branches) == 19_997
 
 
 @pytest.mark.parametrize("criterion", ["ml", "mrp"])

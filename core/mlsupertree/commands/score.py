@@ -36,6 +36,10 @@ from mlsupertree.trees.tree import Tree
 if TYPE_CHECKING:
     from mlsupertree.posterior.sampler import Posterior
 
+# Past so many taxa, the search for the chains' start gets no more work. On 1,000 and 2,200 taxa, a
+# full search changes the probabilities by less than another seed does.
+FULLY_SEARCHED = 100
+
 
 class ScoreOptions(TypedDict, total=False):
     """The tree"""
@@ -106,8 +110,9 @@ def _posterior(run: Run, method: Method, objective: Objective) -> "Posterior | N
     from mlsupertree.methods.rf.objective import RobinsonFoulds
     from mlsupertree.posterior.sampler import Chains
 
-    seed = run.options["seed"]
-    options: Any = complete(SearchOptions, {"seed": seed, "threads": run.options["threads"]})
+    seed, effort = run.options["seed"], min(1, FULLY_SEARCHED / len(objective.profile.taxa))
+    given = {"seed": seed, "effort": effort, "threads": run.options["threads"]}
+    options: Any = complete(SearchOptions, given)
     start = search(RobinsonFoulds(objective.profile), options, monitor=run.monitor).tree
     jobs = partial(
         run_jobs, options=options, executor=run.executor, label="chains", monitor=run.monitor

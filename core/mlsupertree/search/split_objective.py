@@ -12,6 +12,7 @@ from mlsupertree.search.build import compatible_supertree
 from mlsupertree.search.objective import LocalObjective
 from mlsupertree.splits._criterion import Criterion
 from mlsupertree.splits.characters import Ranking, Splits
+from mlsupertree.splits.distances import rf_distances
 from mlsupertree.trees.profile import Profile
 from mlsupertree.trees.tree import Forest, Tree
 
@@ -58,4 +59,8 @@ class SplitObjective(LocalObjective):
         return self.splits.voters
 
     def compatible_tree(self) -> Tree | None:
+        trees = self.splits.voters
+        whole = np.flatnonzero(np.diff(trees.start) == 2 * len(self.taxa) - 2)
+        if len(whole) and not rf_distances(trees[int(whole[0])], trees).any():
+            return trees[int(whole[0])].stripped()
         return compatible_supertree(self.profile)
