@@ -225,6 +225,21 @@ def test_chains_that_disagree_have_not_converged():
     assert apart.spread == pytest.approx(2 / 3 * 0.5**0.5)
 
 
+def test_chains_go_on_only_where_their_halves_differ(monkeypatch):
+    loose = Newick(studies.simulate(studies.Design(taxa=150, studies=10), 1)[1])
+    firm = Newick("((a,b),c,(d,e));" * 9)
+
+    def sizes():
+        return [infer(trees, threads=1).summary["posterior"]["samples"] for trees in (loose, firm)]
+
+    monkeypatch.setattr("mlsupertree.posterior.sampler.SPREAD", 0.02)
+    free = sizes()
+    monkeypatch.setattr("mlsupertree.posterior.sampler.SPREAD", 10)
+    planned = sizes()
+    assert free[0] > 1.5 * planned[0]
+    assert free[1] == planned[1]
+
+
 def test_sectors_give_the_probabilities_of_the_whole_tree(monkeypatch):
     text = Newick(studies.simulate(studies.Design(taxa=150, studies=40, lengths=False), 1)[1])
     result = infer(text, **QUICK)

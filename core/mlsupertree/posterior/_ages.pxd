@@ -11,7 +11,7 @@ cdef class Ages:
     cdef IntTable ancestor
     cdef Ancestry sources
     cdef DoubleTable evidence
-    cdef double stray, drawn
+    cdef double stray, drawn, excess
     cdef Ints seen
     cdef long long work
 

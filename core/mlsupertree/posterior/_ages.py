@@ -120,6 +120,7 @@ class Ages:
         evidence: DoubleTable
         stray: float
         drawn: float
+        excess: float
         seen: Ints
         work: int
 
@@ -219,8 +220,9 @@ class Ages:
         age: cython.double,
         random: Word,
     ) -> cython.double:
-        """The log importance weight of an age between two bounds, for a parent of `s` and `a`.
+        """The importance weight of an age between two bounds, for a parent of `s` and `a`.
 
+        It must still be multiplied by `exp(excess)`.
         An age that is negative is drawn instead: mostly near that of one source tree, and
         otherwise anywhere. It is left in `drawn`.
         """
@@ -235,8 +237,9 @@ class Ages:
         self.work += 40 + 10 * count
         share: cython.double = ((random >> 32) + 0.5) / 4294967296.0
         self.drawn = age if age >= 0 else low + share * (high - low)
+        self.excess = 0
         if not count:
-            return log(high - low)
+            return high - low
 
         guide = self.seen[(random & 0xFFFFFF) * count >> 24]
         centre, sharpness = self.evidence[guide, 0], 1.5 * self.evidence[guide, 1]
@@ -251,9 +254,8 @@ class Ages:
             fall = 2 + z * z
             density = density / 4 + 1.5 * sharpness / (fall * sqrt(fall) * (last - first))
         product: cython.double = 1 / density
-        total: cython.double = 0
         for i in range(count):
             product *= self.ratio(self.seen[i], self.drawn)
             if not 1 < product * EXTREME < EXTREME * EXTREME:
-                total, product = total + log(product), 1
-        return total + log(product)
+                self.excess, product = self.excess + log(product), 1
+        return product

@@ -350,16 +350,18 @@ class Chain:
     ) -> cython.void:
         """Enters the branch above `node` in the draw. `slot` has the subtree below it."""
         merit = gain * (1 - 1 / DEPTH)  # The floor's own law accounts for the rest of the gain.
+        weight: cython.double = 1
         if self.dated:
             low, high = max(self.age[node], self.age[self.moved]), self.age[self.parent[node]]
             if high <= low:
                 return
-            merit += age_gain + self.ages.joining(self.moved, slot, low, high, -1, self.draw())
+            weight = self.ages.joining(self.moved, slot, low, high, -1, self.draw())
             if not low < self.ages.drawn < high:
                 return
+            merit += age_gain + self.ages.excess
         if merit > self.scale + 100:
             self.total, self.scale = self.total * exp(self.scale - merit), merit
-        weight = exp(merit - self.scale)
+        weight *= exp(merit - self.scale)
         self.total += weight
         if self.uniform() * self.total < weight:
             self.chosen, self.chosen_gain = node, gain
@@ -447,10 +449,13 @@ class Chain:
             # A Metropolis step for the age where it is, whose weight then enters the draw.
             low, high = max(self.age[node], self.age[beside]), self.age[self.parent[joint]]
             guide = self.draw()
-            self.scale = self.ages.joining(node, beside, low, high, self.chosen_age, guide)
-            merit = self.ages.joining(node, beside, low, high, -1, guide)
-            if low < self.ages.drawn < high and self.uniform() < exp(merit - self.scale):
-                self.scale, self.chosen_age = merit, self.ages.drawn
+            self.total = self.ages.joining(node, beside, low, high, self.chosen_age, guide)
+            self.scale = self.ages.excess
+            weight = self.ages.joining(node, beside, low, high, -1, guide)
+            gap = self.ages.excess - self.scale
+            odds = weight * exp(gap) if gap else weight
+            if low < self.ages.drawn < high and self.uniform() * self.total < odds:
+                self.total, self.scale, self.chosen_age = weight, self.ages.excess, self.ages.drawn
         if not in_place:
             self.floor = DEPTH * log(self.uniform())
             self.lead_path_to(joint)

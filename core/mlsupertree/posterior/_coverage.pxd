@@ -13,5 +13,4 @@ cdef class Coverage:
     cdef long long work
 
     cdef void merge(self, int into, int a, int b) noexcept nogil
-    cdef inline double together(self, int word, Word studies, int a, int b) noexcept nogil
     cdef void step(self, int s, int u, int a, int b, double* logs) noexcept nogil

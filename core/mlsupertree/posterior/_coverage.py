@@ -94,20 +94,6 @@ class Coverage:
             self.held[into, word] = self.held[a, word] | self.held[b, word]
         self.work += 8 + self.num_words
 
-    def together(
-        self, word: cython.int, studies: Word, a: cython.int, b: cython.int
-    ) -> cython.double:
-        """What these studies gain if they miss two subtrees as one."""
-        gain: cython.double = 0
-        one, other = min(self.size[a], self.largest), min(self.size[b], self.largest)
-        both = min(one + other, self.largest)
-        while studies:
-            missed = cython.address(self.missed[64 * word + lowest_bit(studies), 0])
-            studies &= studies - 1
-            gain += missed[both] - missed[one] - missed[other]
-            self.work += 4
-        return gain
-
     def step(
         self, s: cython.int, u: cython.int, a: cython.int, b: cython.int, logs: cython.p_double
     ) -> cython.void:
@@ -115,16 +101,25 @@ class Coverage:
         logs[0] += self.shape[self.size[s] + self.size[u]]
         logs[1] += self.shape[self.size[s] + self.size[a]]
         logs[2] += self.shape[self.size[s] + self.size[b]]
-        self.work += 3 * self.num_words
+        work: cython.int = 3 * self.num_words
+        sizes = cython.declare(cython.int[4])  # type: ignore[misc, valid-type]
+        sizes[0], sizes[1] = min(self.size[s], self.largest), min(self.size[u], self.largest)
+        sizes[2], sizes[3] = min(self.size[a], self.largest), min(self.size[b], self.largest)
         for word in range(self.num_words):
             in_s, in_u = self.held[s, word], self.held[u, word]
             in_a, in_b = self.held[a, word], self.held[b, word]
             two: Word = ~(in_s ^ in_u ^ in_a ^ in_b) & ((in_s ^ in_u) | (in_s ^ in_a))
-            if two & in_s:
-                logs[0] += self.together(word, two & in_s & in_u, a, b)
-                logs[1] += self.together(word, two & in_s & in_a, u, b)
-                logs[2] += self.together(word, two & in_s & in_b, u, a)
-            if two & ~in_s:
-                logs[0] += self.together(word, two & in_a & in_b, s, u)
-                logs[1] += self.together(word, two & in_u & in_b, s, a)
-                logs[2] += self.together(word, two & in_u & in_a, s, b)
+            # The two bits of the places in `sizes` of the first and the last subtree it missed.
+            first_low, first_high = in_s & ~in_u, in_s & in_u
+            last_low, last_high = ~in_b | in_a, ~(in_a & in_b)
+            while two:  # One loop without a test: the processor cannot foresee which pair it is.
+                bit = lowest_bit(two)
+                two &= two - 1
+                first: Word = (first_low >> bit & 1) + 2 * (first_high >> bit & 1)
+                last: Word = (last_low >> bit & 1) + 2 * (last_high >> bit & 1)
+                missed = cython.address(self.missed[64 * word + bit, 0])
+                one, other = sizes[first], sizes[last]
+                both = missed[min(one + other, self.largest)]
+                logs[(first ^ last) - 1] += both - missed[one] - missed[other]
+                work += 4
+        self.work += work

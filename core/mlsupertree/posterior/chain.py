@@ -20,21 +20,21 @@ BURN_IN = 0.4  # of a chain's work
 FEWEST_FITS, MOST_FITS = 4, 8  # in the burn-in
 FIT_SHARE = 0.6  # Learning may add this much to a chain's work...
 FIT_WORK, FIT_WORK_PER_NODE = 2e6, 400  # ...and costs this much each time.
-ROUND = 16  # sweeps between two cuts of a tree into sectors
-LONGEST = 5.5  # times as many sweeps as planned, for a chain whose halves differ
+ROUND = 20  # sweeps between two cuts of a tree into sectors
 
 
 @dataclass(frozen=True)
 class Task:
     """A chain is planned for so much work or so many sweeps, and at least its fewest samples.
 
-    It goes on if two like it would differ by more than `spread`. It counts the splits of all its
-    trees, and keeps no more than `most_samples` of those whole.
+    It goes on, for up to `most_work`, if two like it would differ by more than `spread`. It counts
+    the splits of all its trees, and keeps no more than `most_samples` of those whole.
     """
 
     seed: int
     work: int
     sweeps: int
+    most_work: int
     spread: float
     fewest_samples: int
     most_samples: int
@@ -69,12 +69,15 @@ def run_chain(shared: tuple[Problem, Monitor], task: Task) -> dict[str, Any]:
     if monitor.stopped:
         return {}
     spread = SplitProbabilities.of((), [part.splits for part in parts]).convergence.spread
-    more = int(min(half * (spread / task.spread) ** 2, LONGEST * planned)) - 2 * half
+    more = (
+        int(min(half * (spread / task.spread) ** 2, task.most_work / pace, 4 * task.sweeps))
+        - 2 * half
+    )
     if 2 * more > half:
         walker.focus()
         if more > 3 * half:  # A chain that mixes slowly also needs a longer burn-in.
             del parts[0]
-        parts.append(_draw(walker, more, 2 * fits, gap, monitor.within(0.6, 1)))
+        parts.append(_draw(walker, more, fits + 1, gap, monitor.within(0.6, 1)))
     if monitor.stopped:
         return {}
     trees = np.concatenate([part.trees for part in parts], axis=1)

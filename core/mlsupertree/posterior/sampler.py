@@ -24,8 +24,10 @@ from mlsupertree.trees.tree import Forest, Tree
 CHAINS = 2  # at an effort of 1
 MAX_CHAINS = 8
 LEAST_EFFORT = 0.1
-# A chain's `Task` at an effort of 1. More work lowers the Brier score of simulated profiles by 1%.
+# At an effort of 1. On 10,000 taxa, five times as much lowers the Brier score by 2%.
 WORK, WORK_PER_TAXON, SWEEPS, SPREAD = 2e7, 4e4, 2000, 0.035
+# The work that it may go on for, by the number of taxa: enough for simulated studies to converge.
+MOST_WORK = [0, 2000, 10**6], [6e7, 6e8, 1.1e11]
 SEEDS = 2  # the key of the chains' seeds, among those of other jobs
 MAX_NODES = 200_000  # in one chain's sample, unless more trees are asked for
 
@@ -118,15 +120,14 @@ class Chains:
         count = int(np.clip(CHAINS * self.effort**0.5, CHAINS, MAX_CHAINS))
         each = max(self.effort, LEAST_EFFORT) * CHAINS / count
         work, sweeps = int(each * (WORK + WORK_PER_TAXON * size)), int(each * SWEEPS)
+        longest = int(each * np.interp(size, *MOST_WORK)), SPREAD / each**0.5
         fewest = max(20, -(-self.min_samples // count))
         most = max(fewest, min(int(1000 * max(each, 1)), MAX_NODES // (2 * size)))
         setting = f"{model} {fingerprint(self.start.key)}"
         if self.prior is not None:
             setting += f" {fingerprint([self.prior.tree, self.prior.shown, self.prior.saved])}"
         seeds = (job_seed(self.seed, SEEDS, index) for index in range(count))
-        return [
-            Task(seed, work, sweeps, SPREAD / each**0.5, fewest, most, setting) for seed in seeds
-        ]
+        return [Task(seed, work, sweeps, *longest, fewest, most, setting) for seed in seeds]
 
     def posterior(
         self, work: Callable[[Any, Task], Any], shared: object, taxa: tuple[str, ...], model: str

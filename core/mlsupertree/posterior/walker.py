@@ -162,10 +162,12 @@ class Walker:
         (order,) = in_postorder(parent[None])
         self.tree = replace(tree, parent=parent, taxon=tree.taxon[order])
         self.age, self.periods = self.age[order], self.periods[order]
-        self.record, self.was_cut = self.record[:, order], sectors.is_top[order]
+        self.record, self.was_cut = self.record.take(order, axis=1), sectors.is_top[order]
 
     def _note(self, chain: Chain, nodes: NDArray[np.int32], sweeps: int) -> None:
-        self.record[:, nodes] += np.array([sweeps / self.periods[nodes], chain.moves, chain.costs])
+        done = sweeps / self.periods[nodes], chain.moves, chain.costs
+        for row, values in zip(self.record, done, strict=True):
+            row[nodes] += values
 
     def focus(self) -> None:
         """Visits most often the subtrees that change place most for their cost."""
