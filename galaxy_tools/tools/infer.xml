@@ -131,7 +131,7 @@
             </expand>
         </test>
         <!-- Ties and the bootstrap: nothing tells in what order x and y branch off -->
-        <test expect_num_outputs="6">
+        <test expect_num_outputs="7">
             <param name="trees" value="wrappers/ties.nwk" ftype="txt"/>
             <section name="uncertainty">
                 <param name="bootstrap" value="7"/>
@@ -143,7 +143,11 @@
             <section name="search">
                 <param name="runs" value="2"/>
             </section>
-            <param name="extras" value="replicates,summary"/>
+            <param name="extras" value="replicates,plot,summary"/>
+            <param name="plot_format" value="svg"/>
+            <expand macro="assert_output" name="plot" ftype="svg">
+                <has_text text="its bootstrap support"/>
+            </expand>
             <expand macro="assert_output" name="output" ftype="nhx">
                 <has_text text="(c,d)1"/>
             </expand>

@@ -140,15 +140,16 @@ is left out, merged or assumed is named in the job's standard error, and under `
     <token name="@HELP_TREE_OUTPUTS@"><![CDATA[
 - **Plot.** Each branch has a pie of the source trees that can decide it: blue ones have the branch,
   yellow ones have its main rival, red ones conflict in another way, and grey ones leave it open. A
-  dashed branch has no support from any source tree.
+  dashed branch has no support from any source tree. The number above a branch is its support, which
+  is the bootstrap if you asked for one.
 - **Phylogram.** The same, with the branches drawn to scale.
 - **Branches.** For each branch, how many source trees support it, oppose it or cannot tell, and the
   gene concordance factors (``gCF``) as IQ-TREE defines them.
 - **Source trees.** How well each fits. Look first at those of ``rank`` 1, 2 and 3: they may hold
   paralogues or misnamed taxa.
 - **Votes.** Which source trees support or oppose each branch.
-- **Report.** A page to explore the tree, with a methods paragraph. Most servers show HTML and SVG
-  as plain text: download the file, and open it in your browser.
+- **Report.** A page that opens with what is doubtful, lets you explore the tree, and has a methods
+  paragraph. Most servers show it as plain text: download it, unpack it, and open it in your browser.
     ]]></token>
     <token name="@HELP_CONFLICT@"><![CDATA[
 **Conflict**

@@ -16,10 +16,14 @@
         <expand macro="place_outputs"/>
     </outputs>
     <tests>
-        <test expect_num_outputs="3">
+        <test expect_num_outputs="4">
             <param name="trees" value="wrappers/contaminated.nwk" ftype="txt"/>
             <param name="tree" value="wrappers/published.nwk" ftype="nhx"/>
             <param name="seed" value="3"/>
+            <param name="extras" value="placements,report,summary"/>
+            <expand macro="assert_output" name="report" ftype="html">
+                <has_text text="published.nwk"/>
+            </expand>
             <expand macro="assert_output" name="output" ftype="nhx">
                 <has_text_matching expression="^\(\(\(a:1,b:1\):1,\(c:[0-9.]+,d:[0-9.]+\):[0-9.]+\):1,\(\(e:1,"/>
             </expand>
@@ -28,6 +32,7 @@
             </expand>
             <expand macro="assert_output" name="summary" ftype="json">
                 <has_json_property_with_value property="num_samples" value="1"/>
+                <has_json_property_with_value property="threads" value="2"/>
                 <has_json_property_with_value property="seed" value="3"/>
             </expand>
         </test>
@@ -48,6 +53,8 @@ its taxa. Each taxon of the gene trees that the published tree lacks is a new sa
   against three published taxa is left out, with a warning.
 - **Placements.** Each sample's likeliest branches, with their probabilities. The row of ``rank`` 1 is
   the branch that the tree has.
+- **Report.** A page about the samples and their places, with a methods paragraph. Download it, unpack
+  it, and open it in your browser.
     ]]></help>
     <expand macro="citations"/>
 </tool>
