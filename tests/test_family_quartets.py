@@ -13,7 +13,7 @@ import naive_quartets
 import strategies
 from mlsupertree import infer, simulate, species_tree
 from mlsupertree.errors import InputError, OptionError
-from mlsupertree.methods.quartets.counts import branch_tallies
+from mlsupertree.methods.quartets.counts import Branches
 from mlsupertree.methods.quartets.objective import Quartets
 from mlsupertree.methods.quartets.weighting import choose_weighting
 from mlsupertree.notes import Notes
@@ -43,8 +43,8 @@ def run_on(text, **options):
 def case(seed, scheme, rooted, strict=False, num_taxa=6, num_tips=10):
     profile = twin.random_families(seed, num_taxa, num_tips, rooted=rooted, polytomies=0.2)
     weighting, families = choose_weighting(profile, scheme, Notes()), Families.of(profile.trees)
-    support = np.ones(len(profile.trees.parent)) if weighting.support is None else weighting.support
-    cost = np.zeros(len(support)) if weighting.length is None else np.nan_to_num(weighting.length)
+    support, decay = weighting.branches(profile.trees).of_all_nodes()
+    cost = -np.log(decay)
     quartets = []
     for family, first in zip(families.trees, families.trees.start, strict=False):
         origin = families.origin[first : first + family.num_nodes].tolist()
@@ -69,16 +69,15 @@ def test_tagged_counts_equal_those_by_enumeration(seed, scheme, rooted):
         assert objective.input_scores(tree) == pytest.approx(expected)
 
     clades, sibling = naive.clades(tree), first_siblings(tree)
-
-    def check(nodes, genes, tallies):
-        for node, tally in zip(nodes, tallies, strict=True):
-            b, c = clades[node - 1], clades[sibling[node]]
-            sets = clades[node] - b, b, c, set(taxa) - clades[node] - c
-            expected = np.array([naive_quartets.around(sets, quartets[gene]) for gene in genes])
-            assert tally[:3].T == pytest.approx(expected)
-        return len(nodes)
-
-    assert sum(branch_tallies(objective.genes, tree, check, 1)) == len(taxa) - 3
+    branches = Branches(tree)
+    branch, gene, votes, _ = branches.tally(objective.genes)
+    assert len(branches.nodes) == len(taxa) - 3
+    for row, node in enumerate(branches.nodes):
+        b, c = clades[node - 1], clades[sibling[node]]
+        sets = clades[node] - b, b, c, set(taxa) - clades[node] - c
+        found = np.zeros((len(quartets), 3))
+        found[gene[branch == row]] = votes[branch == row]
+        assert found == pytest.approx(np.array([naive_quartets.around(sets, q) for q in quartets]))
 
 
 @pytest.mark.parametrize("rooted", [False, True])

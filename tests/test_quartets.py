@@ -3,16 +3,21 @@
 import math
 import random
 from dataclasses import replace
-from itertools import combinations, product
+from itertools import permutations, product
 
 import numpy as np
 import pytest
 
 import naive
 import strategies
-from mlsupertree.methods.quartets import internode
-from mlsupertree.methods.quartets.counts import branch_tallies
+from mlsupertree.methods.quartets import _frontiers, objective
+from mlsupertree.methods.quartets._counts import QuartetCounts
+from mlsupertree.methods.quartets.coalescent import branch_quartets
+from mlsupertree.methods.quartets.counts import Branches
 from mlsupertree.methods.quartets.objective import Quartets
+from mlsupertree.methods.quartets.subtrees import Subtrees
+from mlsupertree.methods.quartets.weighting import choose_weighting
+from mlsupertree.notes import Notes
 from mlsupertree.options import complete
 from mlsupertree.search._climber import Climber
 from mlsupertree.search.engine import SearchOptions, search
@@ -42,19 +47,20 @@ def test_scores_equal_enumeration(case, polytomies):
 
 def test_resolved_weight_equals_enumeration(case):
     expected = [sum(quartet[-1] for quartet in quartets) for quartets in case.quartets]
-    assert case.objective.genes.resolved == pytest.approx(expected)
+    assert case.objective.resolved == pytest.approx(expected)
 
 
 def test_branch_tallies_equal_enumeration(case):
     tree = case.random_tree()
     clades, sibling = naive.clades(tree), first_siblings(tree)
-    ((nodes, genes, tallies),) = branch_tallies(case.objective.genes, tree, lambda *x: x, 1)
-    assert len(nodes) == len(tree.taxa) - 3
-    for node, rows in zip(nodes, tallies, strict=True):
+    branches = Branches(tree)
+    branch, gene, votes, _ = branches.tally(case.objective.genes)
+    assert len(branches.nodes) == len(tree.taxa) - 3
+    for row, node in enumerate(branches.nodes):
         b, c = clades[node - 1], clades[sibling[node]]
         sets = clades[node] - b, b, c, clades[-1] - clades[node] - c
         found = np.zeros((len(case.quartets), 3))
-        found[genes] = rows[:3].T
+        found[gene[branch == row]] = votes[branch == row]
         assert found == pytest.approx(np.array([around(sets, q) for q in case.quartets]))
 
 
@@ -95,7 +101,7 @@ def test_moves_gain_what_enumeration_says(case):
 
 @pytest.mark.parametrize("scheme", ["none", "hybrid"])
 @pytest.mark.parametrize("rooted", [False, True])
-def test_more_taxa_than_colours(scheme, rooted):
+def test_many_taxa_in_sparse_genes(scheme, rooted):
     case = Case(1, scheme, rooted=rooted, num_taxa=90, num_trees=24, missing=0.92)
     tree = case.random_tree(0.3)
     assert case.objective.score(tree) == pytest.approx(case.score(tree))
@@ -132,37 +138,89 @@ def test_moves_stay_exact_past_64_bits():
     assert gain > 0 == gain % (objective.score(ladder) - objective.score(other))
 
 
-@pytest.mark.parametrize("threads", [1, 3])
-def test_internode_distances_are_mean_numbers_of_branches(threads):
-    profile = strategies.random_profile(5, 10, 30, polytomies=0.2)
-    distances = internode.internode_distances(Quartets(profile).genes, profile.weights, threads)
-    genes = [(naive.leaves(gene), naive.splits(gene)) for gene in profile.trees]
-    for (i, a), (j, b) in combinations(enumerate(profile.taxa), 2):
-        counts = [
-            sum((a in side) != (b in side) for side, _ in splits)
-            for taxa, splits in genes
-            if {a, b} <= taxa
-        ]
-        assert distances[i, j] == distances[j, i] == pytest.approx(16 * np.mean(counts))
+@pytest.mark.parametrize("threads", [1, 2])
+def test_batches_of_genes_give_what_all_at_once_do(case, threads, monkeypatch):
+    tree = case.random_tree()
+    profile = replace(case.profile, study=np.array([0, 1, 1, 3]))
+    weighting = case.objective.weighting
+    whole, parts = Quartets(profile, weighting), Quartets(profile, weighting, threads)
+    scores, counts = whole.input_scores(tree), branch_quartets(whole, tree).counts
+    monkeypatch.setattr(objective, "BATCH_NODES", 1)
+    monkeypatch.setattr(objective, "BATCH_NODES_PER_TAXON", 0)
+    assert list(parts.in_batches(lambda numbers, _: numbers.tolist())) == [[0], [1, 2], [3]]
+    assert np.array_equal(parts.input_scores(tree), scores)
+    assert branch_quartets(parts, tree).counts == pytest.approx(counts, nan_ok=True)
 
 
-def test_a_sample_of_genes_does_not_depend_on_their_order(monkeypatch):
-    profile = strategies.random_profile(5, 10, 40, missing=0.1)
-    backwards = replace(profile, trees=profile.trees.take(np.arange(40)[::-1]))
+def test_sets_that_leave_taxa_out_are_tallied_as_by_enumeration(case):
+    tree = case.random_tree(0.3)
+    subtrees, genes = Subtrees(tree), case.objective.genes
+    sets = subtrees.frontiers(genes, spare=True)
+    counts = QuartetCounts(genes, sets)
+    for _ in range(4):
+        lane = np.array(case.rng.sample([n % 5 for n in range(len(tree.taxa))], len(tree.taxa)))
+        tips = (lane[tree.taxon] == np.arange(4)[:, None]) & (tree.taxon >= 0)
+        _, gene, weights = counts.tally(subtrees.unite(sets, tips)[None], False)
+        found = np.zeros((len(case.quartets), 3))
+        found[gene] = weights[:, :3]
+        names = [{tree.taxa[t] for t in np.flatnonzero(lane == c)} for c in range(5)]
+        inside = [[q for q in each if not names[4] & set(q[:4])] for each in case.quartets]
+        assert found == pytest.approx(np.array([around(names[:4], each) for each in inside]))
 
-    def distances(profile):
-        return internode.internode_distances(Quartets(profile).genes, profile.weights, 1)
 
-    of_all = distances(profile)
-    monkeypatch.setattr(internode, "MAX_PAIRS", 500)
-    monkeypatch.setattr(internode, "MIN_GENES", 1)
-    assert np.array_equal(distances(profile), distances(backwards))
-    assert not np.array_equal(distances(profile), of_all)
+@pytest.mark.parametrize("ladder", [False, True])
+def test_frontiers_that_are_forgotten_or_sorted_anew_give_the_same_counts(ladder, monkeypatch):
+    profile = strategies.random_profile(2, 200, 3, missing=0.1)
+    tree = strategies.ladder(200) if ladder else profile_tree(profile)
+    tree = replace(tree, taxa=profile.taxa)
+
+    def outcome():
+        objective = Quartets(profile)
+        climber = new_climber(objective.criterion(), reach=0)
+        climber.plant(to_joins(tree))
+        return objective.score(tree), climber.climb(1), climber.criterion.work
+
+    expected = outcome()
+    assert expected[0] == sum(shared_quartets(tree, gene) for gene in profile.trees)
+    monkeypatch.setattr(_frontiers, "CAPACITY", 50)
+    assert outcome() == expected
 
 
-def test_a_taxon_borrows_unknown_distances_from_its_relatives():
-    truth = strategies.random_tree(random.Random(2), strategies.names(20))
-    first, *_, last = naive.tips(truth)
-    genes = [naive.restrict(truth, naive.leaves(truth) - {name}) for name in (first, last)]
-    start = next(Quartets(naive.to_profile(8 * genes)).starts(1, None))
-    assert naive.rf(start, truth) <= 4
+def profile_tree(profile):
+    return naive.to_tree(strategies.random_tree(random.Random(1), profile.taxa))
+
+
+def shared_quartets(tree, gene):
+    """Of two binary trees, from the overlaps of the three sides of each pair of their nodes."""
+
+    def sides(tree):
+        below = [np.isin(tree.taxa, list(clade)) for clade in naive.clades(tree)]
+        forks = [[below[kid] for kid in tree.children(node)] for node in range(tree.num_nodes)]
+        return np.array([[a, b, below[-1] & ~a & ~b] for a, b, *_ in filter(None, forks)], int)
+
+    overlap, total = np.einsum("uit,vjt->ijuv", sides(tree), sides(gene)), 0
+    for i, j, k in permutations(range(3)):
+        for lone in range(3):
+            a, b, c = overlap[0, i], overlap[1, j], overlap[2, k]
+            total += (a * b * c * ((a, b, c)[lone] - 1)).sum()
+    return total // 4
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_nearby_weights_equal_their_formula(seed):
+    profile = Case(seed, "none").profile
+    trees = profile.trees
+    lengths = np.where(np.arange(len(trees.parent)) % 7 == seed, np.nan, trees.length)
+    profile = replace(profile, trees=replace(trees, length=lengths))
+    weighting = choose_weighting(profile, "nearby", Notes())
+    support, decay = weighting.branches(profile.trees).of_all_nodes()
+    for gene, first in zip(profile.trees, trees.start, strict=False):
+        degree = np.bincount(gene.parent[:-1], minlength=gene.num_nodes) + (gene.parent >= 0)
+        for node, parent in enumerate(gene.parent[:-1]):
+            relative = gene.length[node] / np.nanmean(gene.length)
+            nodes = sum(math.log2(max(degree[end] - 1, 1)) for end in (node, parent)) / 2
+            far = math.exp(-0.2 * nodes) / (1 + 0.05 * np.nan_to_num(relative, nan=1))
+            assert decay[first + node] == pytest.approx(far)
+            if gene.taxon[node] < 0:
+                kept = np.nan_to_num(np.maximum(1 - np.exp(-10 * relative), 0.01), nan=1)
+                assert support[first + node] == pytest.approx(gene.support[node] * kept)

@@ -35,6 +35,7 @@ p_longlong: TypeAlias = pointer[builtins.int]
 p_ulonglong: TypeAlias = pointer[builtins.int]
 p_float: TypeAlias = pointer[builtins.float]
 p_double: TypeAlias = pointer[builtins.float]
+p_const_int: TypeAlias = pointer[builtins.int]
 p_const_uchar: TypeAlias = pointer[builtins.int]
 p_const_void: TypeAlias = pointer[Any]
 NULL: Any

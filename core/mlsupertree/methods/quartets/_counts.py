@@ -1,12 +1,12 @@
-"""Quartet counts around one sector of a species tree.
+"""The weight of a gene's quartets that have a tip in each of four lanes.
 
-The taxa get up to 64 *colours*, one for each subtree that hangs from the sector. A clade of one
-colour then acts as a single heavy tip, so each gene is reduced once to its joins of several
-colours. A question sorts the colours into four *lanes*, and visits only the joins that mix lanes.
-_genes.py defines joins and the weight of a quartet.
+A subtree of one lane acts as a single heavy tip, so only the joins above the lanes' frontiers are
+visited, and only up to where those meet. _genes.py defines joins and the weight of a quartet.
 
-Lanes 0 to 3 pair off in three ways: in pairing `j`, lane `c` goes with lane `c ^ (j + 1)`. The
-state of a subtree holds, as seen from the top of its branch:
+Lanes 0 to 3 pair off in three ways: in pairing `j`, lane `c` goes with lane `c ^ (j + 1)`. That
+still holds when all are renumbered by one XOR, so in each gene the lane of its top becomes lane 0.
+Whatever is on no frontier lies in that lane, and has no mass unless the lanes cover the taxa. The
+state of a subtree holds:
 
 | from | what |
 |---|---|
@@ -18,46 +18,31 @@ state of a subtree holds, as seen from the top of its branch:
 
 from __future__ import annotations
 
-from typing import Any
-
 import cython
 import numpy as np
-from cython.cimports.mlsupertree._types import (
-    Doubles,
-    DoubleTable,
-    Word,
-    WordTable,
-    lowest_bit,
-    popcount,
-)
+from cython.cimports.mlsupertree._types import DoubleTable, IntTable
 from cython.cimports.mlsupertree.methods.quartets._counts_state import (
     ALL,
-    DECAY,
     DOUBT,
     DOUBTED,
-    PAIR_STATE,
+    END,
+    KEY_JOIN,
+    KEY_SIDE,
+    NO_LANE,
+    OUTSIDE,
     PAIRED,
-    REST_PAIRS,
     SHARE,
     SPECIATION,
     STATE,
     TAGS,
-    TOP,
-    TOP_PAIRS,
     TRIPLES,
     VALUES,
-    XX,
-    XX_DOUBTED,
-    XX_Y,
-    XX_Z,
-    YZ,
-    YZ_DOUBTED,
-    YZ_X,
     ZERO,
-    X,
-    Y,
-    Z,
+    decay_of,
+    prefetch,
 )
+from cython.cimports.mlsupertree.methods.quartets._frontiers import Frontiers
+from cython.cimports.mlsupertree.methods.quartets._lanes import Lanes
 from numpy.typing import NDArray
 
 from mlsupertree.methods.quartets._genes import Genes
@@ -66,430 +51,192 @@ from mlsupertree.methods.quartets._genes import Genes
 @cython.final
 @cython.cclass
 class QuartetCounts:
-    """One thread's reduced genes.
+    """One thread's workspace."""
 
-    A reduced gene hangs from its `top`: its first tip, merged with all of the same colour that
-    branches off before any other colour does. In rooted analysis only the root counts there. A
-    family hangs from its root, and nothing is merged.
-    """
-
-    def __init__(self, genes: Genes, with_pairs: bool = False) -> None:
-        self.first, self.child = genes.first, genes.child
-        self.above, self.first_tip, self.tip_join = genes.above, genes.first_tip, genes.tip_join
-        self.all_values, self.all_pairs = genes.values, genes.pairs
-        self.num_taxa, self.rooted, self.decays = genes.num_taxa, genes.rooted, genes.decays
-        self.all_tags, self.tagged, self.with_pairs = genes.tags, len(genes.tags) > 0, with_pairs
-        count, largest = len(genes.resolved), genes.largest + 1
-        self.colour = np.zeros(self.num_taxa, dtype=np.int32)
-        self.below = np.empty(self.num_taxa + largest, dtype=np.uint64)
-        self.listed, self.visited = np.empty((2, largest), dtype=np.int32)
-        self.waiting = np.zeros(len(genes.child) // 64 + 1, dtype=np.uint64)
-        self.tips_of_colour = np.zeros(64, dtype=np.int64)
-        self.stack = np.empty(STATE * (largest // 2 + 5))
-        self.count = 0
-        # Per reduced gene: its number, the end of its joins, its colours, and its top.
-        self.gene = np.empty(count, dtype=np.int32)
-        self.end = np.zeros(count + 1, dtype=np.int64)
-        self.held = np.empty(count, dtype=np.uint64)
-        self.top_side = np.empty(count, dtype=np.uint64)
-        self.top = np.empty(TOP * count)
-        # Per reduced join: its colours, those of its children, its values, its children's pairs,
-        # and its tags.
-        self.own, self.sides = np.empty(0, dtype=np.uint64), np.empty(0, dtype=np.uint64)
-        self.values, self.pairs, self.tags = np.empty(0), np.empty(0), np.empty(0)
-        # The question, and per colour: its lane, 0 if it is in none, and the other lanes' colours.
-        self.lanes = np.zeros(32, dtype=np.uint64)
-        self.lane = np.zeros(64, dtype=np.int32)
-        self.present = np.zeros(64)
-        self.outside = np.zeros(64, dtype=np.uint64)
+    def __init__(self, genes: Genes, sets: Frontiers) -> None:
+        self.lanes = Lanes(genes, sets)
+        self.above, self.values, self.tags = genes.above, genes.values, genes.tags
+        self.rooted, self.decays, self.tagged = genes.rooted, genes.decays, genes.tagged
+        self.stack = np.empty(STATE * (genes.largest // 2 + 5))
+        self.waiting = np.full(genes.largest // 2 + 5, END, np.int32)
         self.result = np.zeros(32)
 
-    def paint(self, colours: NDArray[np.integer]) -> NDArray[np.int32]:
-        """Reduces the genes by the taxa's colours, and returns those that have two or more."""
-        assert colours.min() >= 0 and colours.max() < 64
-        np.asarray(self.colour)[:] = colours
-        with cython.nogil:
-            self.reduce(2)
-        return np.array(self.gene[: self.count])
-
-    def tally(self, lanes: WordTable) -> NDArray[np.float64]:
-        """Per row of lanes: each pairing's weight, then the mass of all quartets, by gene."""
-        assert lanes.shape[1] == 4
-        tallies = np.zeros((4 * lanes.shape[0], self.count))
+    def tally(
+        self, slots: IntTable, covering: cython.bint
+    ) -> tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.float64]]:
+        """For each row of four sets and each gene that meets them all: the row, the gene, and
+        the weight of each pairing followed by the mass of all quartets."""
+        assert slots.shape[1] == 4
+        lanes = self.lanes
+        size: cython.Py_ssize_t = min(self.above.shape[0], slots.shape[0] * lanes.begin.shape[0])
+        places, tallies = np.empty((size, 2), np.int32), np.empty((size, 4))
+        place: IntTable = places
         out: DoubleTable = tallies
-        row: cython.Py_ssize_t
-        index: cython.int
-        c: cython.int
+        count: cython.Py_ssize_t = 0
         with cython.nogil:
-            for row in range(lanes.shape[0]):
-                for c in range(4):
-                    self.lanes[c] = lanes[row, c]
-                self.choose()
-                for index in range(self.count):
-                    if self.weigh(index):
-                        for c in range(4):
-                            out[4 * row + c, index] = self.result[c]
-        return tallies.reshape(lanes.shape[0], 4, self.count)
+            for row in range(slots.shape[0]):
+                lanes.line_up(cython.address(slots[row, 0]), 4, covering)
+                if count + lanes.count > size:
+                    size = 2 * (count + lanes.count)
+                    with cython.gil:
+                        place = places = np.resize(places, (size, 2))
+                        out = tallies = np.resize(tallies, (size, 4))
+                for index in range(lanes.count):
+                    self.weigh(index, covering)
+                    place[count, 0], place[count, 1] = row, self.gene
+                    for k in range(4):
+                        out[count, k] = self.result[k]
+                    count += 1
+        return places[:count, 0], places[:count, 1], tallies[:count]
 
-    def tally_pairs(self, lanes: WordTable) -> NDArray[np.float64]:
-        """Per reduced gene, the weight of the quartets xx'|yz, summed over the rows (X, Y, Z).
-
-        Y and Z are disjoint or the same. In rooted analysis, z is the root.
-        """
-        assert self.with_pairs and lanes.shape[1] == 3
-        tallies = np.zeros(self.count)
-        out: Doubles = tallies
-        row: cython.Py_ssize_t
-        index: cython.int
-        with cython.nogil:
-            for row in range(lanes.shape[0]):
-                twice: cython.bint = lanes[row, 1] == lanes[row, 2]
-                self.lanes[0], self.lanes[1] = lanes[row, 0], lanes[row, 1]
-                self.lanes[2], self.lanes[3] = 0 if twice else lanes[row, 2], 0
-                self.choose()
-                for index in range(self.count):
-                    held = self.held[index]
-                    if held & lanes[row, 0] and held & lanes[row, 1] and held & lanes[row, 2]:
-                        out[index] += self.weigh_pairs(index, twice)
-        return tallies
-
-    def reduce(self, least: cython.int) -> cython.int:
-        """Reduces by `colour` the genes that have at least `least` colours, which is 2 or more.
-
-        Only the joins above tips that lack the commonest colour are visited. They wait as bits,
-        and so come up in postorder.
-        """
-        below, listed = cython.address(self.below[0]), cython.address(self.listed[0])
-        waiting, visited = cython.address(self.waiting[0]), cython.address(self.visited[0])
-        joined, one = below + self.num_taxa, cython.cast(Word, 1)
-        common = self.mark_tips()
-        i: cython.int
-        for i in range(self.num_taxa, self.below.shape[0]):
-            below[i] = common
-        gene: cython.int = -1
-        first: cython.longlong = 0
-        end: cython.longlong = 0
-        mixed: cython.int = 0
-        seen: cython.int = 0
-        word: cython.longlong
-        self.count = 0
-        for word in range(self.waiting.shape[0]):
-            bits = waiting[word]
-            while bits:
-                join = 64 * word + lowest_bit(bits)
-                bits &= bits - 1
-                while join >= end:
-                    gene += 1
-                    first, end = end, self.first[gene + 1]
-                colours = below[self.child[join, 0]] | below[self.child[join, 1]]
-                joined[join - first] = colours
-                listed[mixed] = visited[seen] = join - first
-                mixed += (colours & (colours - 1)) != 0  # The entry stays if it has two colours.
-                seen += 1
-                if join + 1 < end:
-                    above = self.above[join]
-                    waiting[above >> 6] |= one << (above & 63)
-                    # A parent in this very word has to join the bits that were already read.
-                    bits |= cython.cast(Word, above >> 6 == word) << (above & 63)
-                    continue
-                if popcount(colours) >= least:
-                    self.keep(gene, mixed)
-                for i in range(seen):
-                    joined[visited[i]] = common
-                mixed = seen = 0
-            waiting[word] = 0
-        return 0
-
-    def mark_tips(self) -> Word:
-        """Colours the taxa, and has the joins of their tips wait, but for the commonest colour."""
-        waiting, one = cython.address(self.waiting[0]), cython.cast(Word, 1)
-        tips = cython.address(self.tips_of_colour[0])
-        common: cython.int = 0
-        i: cython.int
-        tip: cython.longlong
-        for i in range(64):
-            tips[i] = 0
-        for i in range(self.num_taxa):
-            self.below[i] = one << self.colour[i]
-            tips[self.colour[i]] += self.first_tip[i + 1] - self.first_tip[i]
-            if tips[self.colour[i]] > tips[common]:
-                common = self.colour[i]
-        for i in range(self.num_taxa):
-            if self.colour[i] != common:
-                for tip in range(self.first_tip[i], self.first_tip[i + 1]):
-                    waiting[self.tip_join[tip] >> 6] |= one << (self.tip_join[tip] & 63)
-        return one << common
-
-    def keep(self, gene: cython.int, mixed: cython.int) -> cython.int:
-        """Stores the gene whose joins of several colours `reduce` has just listed."""
-        below, listed = cython.address(self.below[0]), cython.address(self.listed[0])
-        child = cython.address(self.child[self.first[gene], 0])
-        values = cython.address(self.all_values[self.first[gene], 0])
-        pairs = cython.address(self.all_pairs[self.first[gene], 0])
-        index, taxa = self.count, self.num_taxa
-        side: cython.int
-        place: cython.int
-
-        mixed -= 1
-        join = listed[mixed]
-        top, mass = below[child[2 * join]], values[VALUES * join]
-        paired: cython.double = 0
-        doubted: cython.double = 0
-        self.held[index] = below[taxa + join]
-        # Merges into the top each clade of its colour that branches off next.
-        while mixed > 1 and not self.tagged:
-            join = listed[mixed - 1]
-            side = below[child[2 * join + 1]] == top
-            if below[child[2 * join + side]] != top:
-                break
-            mixed -= 1
-            row = values + VALUES * join
-            mass *= row[DECAY]
-            if not self.rooted:
-                paired += mass * row[side]
-                doubted = doubted * row[DOUBT] + mass * row[side]
-                mass += row[side]
-                under = child[2 * join + side] - taxa
-                if self.with_pairs and under >= 0:
-                    paired += pairs[2 * under]
-                    doubted += pairs[2 * under + 1]
-        if not mixed:
-            return 0
-        self.gene[index], self.top_side[index] = gene, top
-        kept = cython.address(self.top[TOP * index])
-        kept[0], kept[TOP_PAIRS], kept[TOP_PAIRS + 1] = mass, paired, doubted
-        if self.with_pairs:
-            rest = pairs + 2 * listed[mixed - 1]
-            kept[REST_PAIRS], kept[REST_PAIRS + 1] = rest[0], rest[1]
-
-        to = self.end[index]
-        self.end[index + 1] = to + mixed
-        self.count += 1
-        if to + mixed > self.own.shape[0]:
-            with cython.gil:
-                self.grow(2 * (to + mixed) + 16 * self.gene.shape[0])
-        own, sides = cython.address(self.own[to]), cython.address(self.sides[2 * to])
-        kept = cython.address(self.values[VALUES * to])
-        for place in range(mixed):
-            join = listed[place]
-            own[place] = below[taxa + join]
-            for side in range(2):
-                sides[2 * place + side] = below[child[2 * join + side]]
-            for side in range(VALUES):
-                kept[VALUES * place + side] = values[VALUES * join + side]
-        if self.with_pairs:
-            kept = cython.address(self.pairs[4 * to])
-            for place in range(2 * mixed):
-                under = child[2 * listed[place >> 1] + (place & 1)] - taxa
-                kept[2 * place] = pairs[2 * under] if under >= 0 else 0
-                kept[2 * place + 1] = pairs[2 * under + 1] if under >= 0 else 0
-        if self.tagged:
-            tags = cython.address(self.all_tags[self.first[gene], 0])
-            for place in range(mixed):
-                for side in range(TAGS):
-                    self.tags[TAGS * (to + place) + side] = tags[TAGS * listed[place] + side]
-        return 0
-
-    def grow(self, joins: cython.longlong) -> cython.int:
-        self.own = _extended(self.own, joins)
-        self.sides = _extended(self.sides, 2 * joins)
-        self.values = _extended(self.values, VALUES * joins)
-        if self.with_pairs:
-            self.pairs = _extended(self.pairs, 4 * joins)
-        if self.tagged:
-            self.tags = _extended(self.tags, TAGS * joins)
-        return 0
-
-    def choose(self) -> cython.void:
-        """Takes up the question in `lanes`, which are disjoint."""
-        taken = self.lanes[0] | self.lanes[1] | self.lanes[2] | self.lanes[3]
-        c: cython.int
-        for c in range(5):  # The fifth is the colours in no lane, which lie in lane 0 without mass.
-            lane: Word = self.lanes[c] if c < 4 else ~taken
-            rest = lane
-            while rest:
-                colour = lowest_bit(rest)
-                rest &= rest - 1
-                self.lane[colour], self.present[colour], self.outside[colour] = c & 3, c < 4, ~lane
-
-    def mixed(self, index: cython.int) -> cython.int:
-        """Lists the joins of a reduced gene that mix lanes, in postorder."""
-        own = cython.address(self.own[self.end[index]])
-        listed, outside = cython.address(self.listed[0]), cython.address(self.outside[0])
-        joins: cython.int = self.end[index + 1] - self.end[index]
-        count: cython.int = 0
-        join: cython.int
-        for join in range(joins):
-            listed[count] = join
-            count += (own[join] & outside[lowest_bit(own[join])]) != 0
-        return count
-
-    def weigh(self, index: cython.int) -> cython.int:
-        """Writes each pairing's weight in a reduced gene to `result`, unless it lacks a lane.
-
-        Returns a measure of the work that is the same in any sector, or 0 if it wrote nothing.
-        """
-        held, lanes = self.held[index], cython.address(self.lanes[0])
-        if not (held & lanes[0] and held & lanes[1] and held & lanes[2] and held & lanes[3]):
-            return 0
-        count = self.mixed(index)
-        sides = cython.address(self.sides[2 * self.end[index]])
-        values = cython.address(self.values[VALUES * self.end[index]])
-        listed, outside = cython.address(self.listed[0]), cython.address(self.outside[0])
-        lane, present = cython.address(self.lane[0]), cython.address(self.present[0])
-        state, result = cython.address(self.stack[0]), cython.address(self.result[0])
+    def weigh(self, index: cython.int, covering: cython.bint) -> cython.int:
+        """Writes the `result` and the number of a gene that is lined up. Returns its work."""
+        keys = cython.address(self.lanes.keys[0])
+        place: cython.Py_ssize_t = self.lanes.begin[index]
+        end: cython.Py_ssize_t = self.lanes.end[index]
+        above, values = cython.address(self.above[0]), cython.address(self.values[0, 0])
+        tagged, decays = self.tagged, self.decays
+        tags = cython.address(self.tags[0, 0]) if tagged else values
+        # `waiting[size]` is the edge of the uppermost state, and the lowest of all that wait.
+        waiting, state = cython.address(self.waiting[0]), cython.address(self.stack[0])
+        size: cython.Py_ssize_t = 0
+        result = cython.address(self.result[0])
         # A constant would have the compiler clear states with a slow string instruction.
         zero = result[ZERO]
+        last, shift = keys[end] >> KEY_JOIN, keys[end] & 3
+        rest: cython.double = covering
+        to_top: cython.int = tagged or not covering
         sum_0: cython.double = 0
         sum_1: cython.double = 0
         sum_2: cython.double = 0
-        cherries: cython.int = 0
-        tagged, decays = self.tagged, self.decays
-        result[0] = result[1] = result[2] = zero
+        work: cython.int = 0
+        mass: cython.double
+        share: cython.double
         join: cython.Py_ssize_t
-        place: cython.int
+        side: cython.Py_ssize_t
         k: cython.int
 
-        for place in range(count):
-            join = listed[place]
-            left, right = sides[2 * join], sides[2 * join + 1]
-            left_mixed: cython.int = (left & outside[lowest_bit(left)]) != 0
-            right_mixed: cython.int = (right & outside[lowest_bit(right)]) != 0
-            doubt = values[VALUES * join + DOUBT]
-            # Only a child that mixes lanes has a state on the stack. Any other is a heavy tip.
-            if tagged and self.tags[TAGS * (self.end[index] + join) + SHARE] < 1:
-                cherries += 1
-                state = self.duplicate(state, self.end[index] + join)
-            elif left_mixed & right_mixed:
+        while True:
+            work += 2
+            key = keys[place]
+            ahead = keys[place + 16] >> KEY_JOIN
+            prefetch(values + VALUES * ahead)
+            prefetch(values + VALUES * (ahead + 2))
+            prefetch(above + ahead)
+            join = min(key >> KEY_JOIN, waiting[size] >> 2)
+            row = values + VALUES * join
+            if tagged and tags[TAGS * join + SHARE] < 1:
+                # At a duplication, each child gets a whole state.
+                lacking: cython.int = 3
+                while waiting[size] >> 2 == join:
+                    lacking ^= 1 << (waiting[size] & 1)
+                    size -= 1
+                while lacking:
+                    state += STATE
+                    for k in range(STATE):
+                        state[k] = zero
+                    if keys[place] >> KEY_JOIN == join:
+                        side = (keys[place] >> KEY_SIDE) & 1
+                        state[(keys[place] & 3) ^ shift] = row[side]
+                        place += 1
+                    else:
+                        side = lacking >> 1
+                        state[0] = row[side] * rest
+                    lacking ^= 1 << side
                 other, state = state, state + -STATE
-                sum_0 += _join(state, other, 0, doubt, 1)
-                sum_1 += _join(state, other, 1, doubt, 1)
-                sum_2 += _join(state, other, 2, doubt, 1)
+                speciation, share = tags[TAGS * join + SPECIATION], tags[TAGS * join + SHARE]
+                sum_0 += _join(state, other, 0, speciation)
+                sum_1 += _join(state, other, 1, speciation)
+                sum_2 += _join(state, other, 2, speciation)
                 for k in range(4):
-                    state[k] += other[k]
-            elif left_mixed | right_mixed:
-                colour = lowest_bit(sides[2 * join + left_mixed])
-                c, mass = lane[colour], values[VALUES * join + left_mixed] * present[colour]
-                sum_0 += _attach(state, c, mass, 0, doubt)
-                sum_1 += _attach(state, c, mass, 1, doubt)
-                sum_2 += _attach(state, c, mass, 2, doubt)
-                state[c] += mass
-            else:
-                cherries += 1
+                    state[k] = (state[k] + other[k]) * share
+                for k in range(PAIRED, TRIPLES):
+                    state[k] *= share * share
+                size += 1
+            elif waiting[size] >> 2 != join:  # Two heavy tips begin a state.
+                size += 1
                 state += STATE
                 for k in range(STATE):
                     state[k] = zero
-                c, mass = lane[lowest_bit(left)], values[VALUES * join] * present[lowest_bit(left)]
-                partner = lane[lowest_bit(right)]
-                other_mass = values[VALUES * join + 1] * present[lowest_bit(right)]
+                side, c = (key >> KEY_SIDE) & 1, (key & 3) ^ shift
+                both: cython.int = keys[place + 1] >> KEY_JOIN == join
+                partner = ((keys[place + 1] & 3) ^ shift) * both
+                mass, other_mass = row[side], row[side ^ 1] * max(both, rest)
+                place += 1 + both
                 state[c] = mass
                 state[partner] += other_mass
                 # The pair is in pairing `(c ^ partner) - 1`, and is its first if it holds lane 0.
-                # Its lanes are equal only if one child has no mass, and then any cell will do.
                 k = 2 * max(c ^ partner, 1) - 1 - (c * partner == 0)
-                state[PAIRED + k] = mass * other_mass
-                state[DOUBTED + k] = mass * other_mass * doubt
-            if decays:
-                decay = values[VALUES * join + DECAY]
+                state[PAIRED + k] = state[DOUBTED + k] = mass * other_mass * (c != partner)
+            elif key >> KEY_JOIN == join:  # A heavy tip joins a state.
+                c, mass = (key & 3) ^ shift, row[(key >> KEY_SIDE) & 1]
+                place += 1
+                sum_0 += _attach(state, c, mass, 0)
+                sum_1 += _attach(state, c, mass, 1)
+                sum_2 += _attach(state, c, mass, 2)
+                state[c] += mass
+            else:
+                size -= 1
+                other, state = state, state + -STATE
+                sum_0 += _join(state, other, 0, 1)
+                sum_1 += _join(state, other, 1, 1)
+                sum_2 += _join(state, other, 2, 1)
                 for k in range(4):
-                    state[k] *= decay
+                    state[k] += other[k]
+            if (place == end) & (size == 1) & (to_top == 0):
+                mass = row[OUTSIDE]
+                break
+
+            # Up to the next join of that kind, only lane 0 joins. No quartet has two of its tips,
+            # so their masses add up: as seen from the upper end and from the lower, each of those
+            # also times the doubt on the way there.
+            limit = min(keys[place] >> KEY_JOIN, waiting[size - 1] >> 2)
+            doubt, edge = row[DOUBT], above[join]
+            share = tags[TAGS * join + SHARE] if tagged else 1
+            decay: cython.double = decay_of(values, join, edge, share) if decays else 1
+            up: cython.double = 0
+            down: cython.double = 0
+            up_doubted: cython.double = 0
+            down_doubted: cython.double = 0
+            while edge >> 2 < limit and not (tagged and tags[TAGS * (edge >> 2) + SHARE] < 1):
+                work += 1
+                join = edge >> 2
+                row = values + VALUES * join
+                mass = row[(edge & 1) ^ 1] * rest
+                edge = above[join]
+                fall: cython.double = decay_of(values, join, edge, 1) if decays else 1
+                up = (up + mass) * fall
+                up_doubted = (up_doubted + mass * doubt) * fall
+                down += mass * decay
+                down_doubted = (down_doubted + mass * decay) * row[DOUBT]
+                doubt, decay = doubt * row[DOUBT], decay * fall
+            waiting[size] = edge
+            sum_0 += down * state[TRIPLES]
+            sum_1 += down * state[TRIPLES + 4]
+            sum_2 += down * state[TRIPLES + 8]
+            if decays:
                 for k in range(TRIPLES, STATE):
                     state[k] *= decay
+            for k in range(3):
+                paired, doubted = state + (PAIRED + 2 * k), state + (DOUBTED + 2 * k)
+                state[TRIPLES + 5 * k + 1] += paired[1] * up - doubted[1] * up_doubted
+                paired[0] += state[k + 1] * down
+                doubted[0] = doubted[0] * doubt + state[k + 1] * down_doubted
+                doubted[1] *= doubt
+                state[k + 1] *= decay
+            state[0] = state[0] * decay + up
+            if edge >> 2 == last:
+                mass = values[VALUES * last] * ((keys[end] & 7) != NO_LANE)
+                break
 
-        colour = lowest_bit(self.top_side[index])
-        c, mass = lane[colour], self.top[TOP * index] * present[colour]
         if self.rooted:  # Only the quartets that hold the root count, and the top ends them all.
-            sum_0 = sum_1 = sum_2 = result[0] = result[1] = result[2] = state[c] = 0
-        result[0] += sum_0 + mass * state[TRIPLES + c]
-        result[1] += sum_1 + mass * state[TRIPLES + 4 + c]
-        result[2] += sum_2 + mass * state[TRIPLES + 8 + c]
-        result[ALL] = (state[c] + mass) * state[c ^ 1] * state[c ^ 2] * state[c ^ 3]
-        return cherries
-
-    def duplicate(self, state: cython.p_double, join: cython.Py_ssize_t) -> cython.p_double:
-        """Takes a duplication's children off the stack, and returns its own state there.
-
-        The quartets that it ends are added to `result`.
-        """
-        row, tags = (
-            cython.address(self.values[VALUES * join]),
-            cython.address(self.tags[TAGS * join]),
-        )
-        side: cython.int
-        k: cython.int
-        for side in range(2):
-            colours = self.sides[2 * join + side]
-            colour = lowest_bit(colours)
-            if not colours & self.outside[colour]:
-                state += STATE
-                for k in range(STATE):
-                    state[k] = self.result[ZERO]
-                state[self.lane[colour]] = row[side] * self.present[colour]
-        other, state = state, state + -STATE
-        for k in range(3):
-            self.result[k] += _join(state, other, k, row[DOUBT], tags[SPECIATION])
-        for k in range(4):
-            state[k] = (state[k] + other[k]) * tags[SHARE]
-        for k in range(PAIRED, TRIPLES):
-            state[k] *= tags[SHARE] * tags[SHARE]
-        return state
-
-    def weigh_pairs(self, index: cython.int, twice: cython.bint) -> cython.double:
-        """The weight of xx'|yz in a reduced gene, with x in lane 0, y in 1, and z in 2 or in 1."""
-        count = self.mixed(index)
-        sides = cython.address(self.sides[2 * self.end[index]])
-        values = cython.address(self.values[VALUES * self.end[index]])
-        pairs = cython.address(self.pairs[4 * self.end[index]])
-        top, state = cython.address(self.top[TOP * index]), cython.address(self.stack[0])
-        total: cython.double = 0
-        place: cython.int
-        side: cython.int
-
-        for place in range(count):
-            join = self.listed[place]
-            row = values + VALUES * join
-            for side in range(2):
-                colours = sides[2 * join + side]
-                if not colours & self.outside[lowest_bit(colours)]:
-                    state += PAIR_STATE
-                    own = pairs + (4 * join + 2 * side)
-                    self.begin(state, colours, row[side], own, twice)
-            other, state = state, state + -PAIR_STATE
-            speciation: cython.double = 1
-            share: cython.double = 1
-            if self.tagged:
-                speciation = self.tags[TAGS * (self.end[index] + join) + SPECIATION]
-                share = self.tags[TAGS * (self.end[index] + join) + SHARE]
-            total += _join_pairs(state, other, row[DOUBT], row[DECAY], speciation, share)
-        if not count:
-            self.begin(state, self.own[self.end[index + 1] - 1], 0, top + REST_PAIRS, twice)
-        self.begin(state + PAIR_STATE, self.top_side[index], top[0], top + TOP_PAIRS, twice)
-        total = (0 if self.rooted else total) + _join_pairs(state, state + PAIR_STATE, 1, 1, 1, 1)
-        return total / 2 if twice else total
-
-    def begin(
-        self,
-        state: cython.p_double,
-        colours: Word,
-        mass: cython.double,
-        pairs: cython.p_double,
-        twice: cython.bint,
-    ) -> cython.void:
-        """Writes the state of a clade that lies in one lane."""
-        x: cython.double = (colours & self.lanes[0]) != 0
-        y: cython.double = (colours & self.lanes[1]) != 0
-        both: cython.double = y * twice
-        state[X], state[Y] = x * mass, y * mass
-        state[Z] = (both + ((colours & self.lanes[2]) != 0)) * mass
-        state[XX], state[XX_DOUBTED] = x * pairs[0], x * pairs[1]
-        state[YZ], state[YZ_DOUBTED] = 2 * both * pairs[0], 2 * both * pairs[1]
-        state[XX_Y] = state[XX_Z] = state[YZ_X] = 0
-
-
-def _extended(array: Any, size: int) -> NDArray[Any]:
-    new = np.empty_like(array, shape=size)  # Unlike `np.resize`, this touches no page ahead of use.
-    new[: len(array)] = array
-    return new
+            sum_0 = sum_1 = sum_2 = state[0] = 0
+        result[0] = sum_0 + mass * state[TRIPLES]
+        result[1] = sum_1 + mass * state[TRIPLES + 4]
+        result[2] = sum_2 + mass * state[TRIPLES + 8]
+        result[ALL] = (state[0] + mass) * state[1] * state[2] * state[3]
+        self.gene = ~above[last]
+        return work
 
 
 @cython.cfunc
@@ -497,11 +244,7 @@ def _extended(array: Any, size: int) -> NDArray[Any]:
 @cython.nogil
 @cython.exceptval(check=False)
 def _attach(
-    state: cython.p_double,
-    c: cython.size_t,
-    mass: cython.double,
-    j: cython.size_t,
-    doubt: cython.double,
+    state: cython.p_double, c: cython.size_t, mass: cython.double, j: cython.size_t
 ) -> cython.double:
     """Joins a clade of lane `c` to a subtree, and returns the quartets of pairing `j` it ends."""
     partner = c ^ (j + 1)
@@ -511,8 +254,7 @@ def _attach(
     pairs = mass * state[partner]
     state[TRIPLES + 4 * j + partner] += mass * (state[PAIRED + other] - state[DOUBTED + other])
     state[PAIRED + own] += pairs
-    state[DOUBTED + own] = (state[DOUBTED + own] + pairs) * doubt
-    state[DOUBTED + other] *= doubt
+    state[DOUBTED + own] += pairs
     return mass * state[TRIPLES + 4 * j + c]
 
 
@@ -524,7 +266,6 @@ def _join(
     one: cython.p_double,
     two: cython.p_double,
     j: cython.int,
-    doubt: cython.double,
     speciation: cython.double,
 ) -> cython.double:
     """Joins a subtree to another, and returns the quartets of pairing `j` that this ends."""
@@ -548,39 +289,5 @@ def _join(
         partner = first ^ (j + 1)
         pairs = one[first] * two[partner] + one[partner] * two[first]
         paired_1[c] += paired_2[c] + pairs
-        doubted_1[c] = (doubted_1[c] + (doubted_2[c] + pairs)) * doubt
-    return total * speciation
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _join_pairs(
-    one: cython.p_double,
-    two: cython.p_double,
-    doubt: cython.double,
-    decay: cython.double,
-    speciation: cython.double,
-    share: cython.double,
-) -> cython.double:
-    """As `_join`, for xx'|yz."""
-    total = one[XX] * two[YZ] - one[XX_DOUBTED] * two[YZ_DOUBTED]
-    total += two[XX] * one[YZ] - two[XX_DOUBTED] * one[YZ_DOUBTED]
-    total += one[XX_Y] * two[Z] + one[XX_Z] * two[Y] + one[YZ_X] * two[X]
-    total += two[XX_Y] * one[Z] + two[XX_Z] * one[Y] + two[YZ_X] * one[X]
-    xx_1, xx_2 = (one[XX] - one[XX_DOUBTED]) * speciation, (two[XX] - two[XX_DOUBTED]) * speciation
-    yz_1, yz_2 = (one[YZ] - one[YZ_DOUBTED]) * speciation, (two[YZ] - two[YZ_DOUBTED]) * speciation
-    xx, yz = one[X] * two[X], one[Y] * two[Z] + one[Z] * two[Y]
-    one[XX_Y] = (one[XX_Y] + two[XX_Y] + xx_1 * two[Y] + xx_2 * one[Y]) * decay
-    one[XX_Z] = (one[XX_Z] + two[XX_Z] + xx_1 * two[Z] + xx_2 * one[Z]) * decay
-    one[YZ_X] = (one[YZ_X] + two[YZ_X] + yz_1 * two[X] + yz_2 * one[X]) * decay
-    decay, doubt, share = decay * share, doubt * share * share, share * share
-    one[XX] = (one[XX] + (two[XX] + xx)) * share
-    one[XX_DOUBTED] = (one[XX_DOUBTED] + (two[XX_DOUBTED] + xx)) * doubt
-    one[YZ] = (one[YZ] + (two[YZ] + yz)) * share
-    one[YZ_DOUBTED] = (one[YZ_DOUBTED] + (two[YZ_DOUBTED] + yz)) * doubt
-    one[X] = (one[X] + two[X]) * decay
-    one[Y] = (one[Y] + two[Y]) * decay
-    one[Z] = (one[Z] + two[Z]) * decay
+        doubted_1[c] += doubted_2[c] + pairs
     return total * speciation

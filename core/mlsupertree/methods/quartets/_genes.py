@@ -1,7 +1,8 @@
-"""Gene trees in the form that quartets are counted on, and their internode distances.
+"""Gene trees in the form that quartets are counted on.
 
-A gene of `m` tips becomes `m - 1` binary *joins* in postorder, the last of which has the gene's
-first tip as its child 0. A child is a taxon, or the number of taxa plus a join's place in its gene.
+A gene of `m` tips becomes `m - 1` binary *joins* in postorder. An *edge* is a join's side 0 or 1,
+and stands for the subtree there. The last join holds the gene's first tip, its *top*, on side 0.
+The top's edge is written with side `TOP`, so that it sorts after all the gene's others.
 
 The quartet ab|cd weighs `(1 - doubt) * decay * mass(a) * mass(b) * mass(c) * mass(d)`. Its doubt is
 the product of the branches' doubts along its interior path, and its decay is the product of their
@@ -19,9 +20,7 @@ from __future__ import annotations
 
 import cython
 import numpy as np
-from cython.cimports.libc.math import exp
 from cython.cimports.mlsupertree._types import (
-    ConstDoubles,
     ConstInts,
     ConstLongs,
     Doubles,
@@ -29,26 +28,40 @@ from cython.cimports.mlsupertree._types import (
     Ints,
     IntTable,
     Longs,
-    Word,
     Words,
-    WordTable,
     scramble,
 )
+from cython.cimports.mlsupertree.methods.quartets._branches import BranchWeights
 from cython.cimports.mlsupertree.methods.quartets._counts_state import (
-    DECAY,
     DOUBT,
+    EDGES,
+    END,
+    OUTSIDE,
+    OUTSIDE_PAIRS,
+    PAIRS,
     SHARE,
     SPECIATION,
     TAGS,
+    TOP,
+    VALUES,
 )
 from numpy.typing import NDArray
 
 from mlsupertree.trees.tree import Forest
 
-# A sum of distances lies below this bit, and the number of its terms above.
-COUNT_SHIFT = 38
-# So many tips share one pass over the distance matrix, and stay in cache meanwhile.
-BLOCK_TIPS = 1 << 16
+MAX_JOINS = END // EDGES
+JOIN_BYTES = 8 * VALUES + 8  # in `values`, `above` and `tips`
+
+# A finished subtree that waits for its parent node. `name` is its taxon, or the complement of its
+# join. The rest are as seen from the top of its branch.
+Subtree = cython.struct(
+    name=cython.int,
+    parent=cython.int,
+    mass=cython.double,
+    paired=cython.double,
+    doubted=cython.double,
+    triples=cython.double,
+)
 
 
 class Genes:
@@ -56,254 +69,244 @@ class Genes:
 
     | array | per join |
     |---|---|
-    | `child` | its two children |
-    | `above` | its parent among all joins |
-    | `values` | each child's mass as seen from the join; the doubt and decay of the branch above |
+    | `above` | its own edge; for a gene's last join, the complement of the gene's number |
+    | `values` | each child's mass; the doubt of the branch above; the mass above |
     | `tags` | only in families: how far it is a speciation, and the share |
-    | `pairs` | the mass of all pairs of its tips; the same, each times its doubt up to the parent |
+    | `pairs` | if asked for: the mass of the pairs of tips in each child and above, twice |
 
-    `resolved` is each gene's total weight of quartets, or if `rooted` of those that hold its first
-    tip. The copies of a taxon in a gene share a mass of 1. The joins that have taxon `t` as a
-    child are `tip_join[first_tip[t]:first_tip[t + 1]]`.
+    The second time, each pair counts times its doubt on the way to the join.
+    Masses are as seen from the join. In rooted analysis, only the top counts as above.
+    `resolved` is each gene's total weight of quartets, or if `rooted` of those that hold its top.
+    The copies of a taxon in a gene share a mass of 1. The edges of taxon `t` run in order from
+    `tips[first_tip[t]]`, and end with `END`.
     """
 
     def __init__(
         self,
         trees: Forest,
+        chosen: NDArray[np.intp],
         rooted: bool,
-        support: NDArray[np.float64] | None,
-        length: NDArray[np.float64] | None,
+        branches: BranchWeights,
         tags: NDArray[np.float64] | None = None,
+        with_pairs: bool = False,
     ) -> None:
-        """With `tags`, a row for each node, the trees are families: rooted, binary, no `ROOT`."""
-        tips = trees.num_tips + (tags is not None)
-        self.num_taxa = len(trees.taxa)
-        self.largest = int(tips.max(initial=0))
-        self.rooted = rooted
-        self.decays = length is not None
-        self.first = np.concatenate([[0], np.cumsum((tips - 1) * (tips > 3))]).astype(np.int64)
-        self.child = np.empty((self.first[len(trees)], 2), dtype=np.int32)
-        self.values = np.empty((self.first[len(trees)], 4))
-        self.pairs = np.empty((self.first[len(trees)], 2))
-        self.tags = np.ones((0 if tags is None else len(self.child), TAGS))
-        self.resolved = np.zeros(len(trees))
-        unused = np.empty(0)
-        _binarise(
-            self,
-            trees,
-            unused if support is None else support,
-            unused if length is None else length,
-            self.tags if tags is None else tags,
-        )
-        self.above, self.first_tip, self.tip_join = _link(self)
+        """Gene `g` is tree `chosen[g]`, or has no joins if that is -1.
+
+        With `tags`, a row for each node, the trees are families: rooted, binary, no `ROOT`.
+        """
+        self.num_taxa, self.rooted, self.decays = len(trees.taxa), rooted, branches.decays
+        self.tagged = tags is not None
+        chosen = np.ascontiguousarray(chosen, np.int64)
+        sizes, of_taxon = _count_tips(trees, chosen, self.tagged, rooted)
+        self.largest = int(sizes.max(initial=0))
+        self.first = np.concatenate([[0], np.cumsum(np.maximum(sizes - 1, 0))]).astype(np.int64)
+        self.first_tip = np.concatenate([[0], np.cumsum(of_taxon + 1)]).astype(np.int64)
+        self.num_joins = joins = int(self.first[len(chosen)])
+        assert joins < MAX_JOINS
+        self.above = np.empty(joins, np.int32)
+        self.tips = np.empty(self.first_tip[self.num_taxa], np.int32)
+        self.tips[self.first_tip[1:] - 1] = END
+        memory = np.empty(VALUES * (joins + 1))  # No row may lie in two lines of the cache.
+        skipped = -memory.ctypes.data // 8 % VALUES
+        self.values = memory[skipped : skipped + VALUES * joins].reshape(joins, VALUES)
+        self.pairs = np.zeros((joins * with_pairs, PAIRS))
+        self.tags = np.ones((joins * self.tagged, TAGS))
+        self.resolved = np.zeros(len(chosen))
+        _binarise(self, trees, chosen, branches, self.tags if tags is None else tags)
+        _look_outside(self)
 
 
-def _link(genes: Genes) -> tuple[NDArray[np.int32], NDArray[np.int64], NDArray[np.int32]]:
-    first: ConstLongs = genes.first
-    child: IntTable = genes.child
-    num_taxa: cython.int = genes.num_taxa
-    counts = np.zeros(num_taxa + genes.largest + 1, dtype=np.int64)
-    count: Longs = counts
+def _count_tips(
+    trees: Forest, chosen: ConstLongs, tagged: cython.bint, rooted: cython.bint
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """By gene and by taxon, in the genes that have four or more."""
+    start: ConstLongs = trees.start
+    taxon: ConstInts = trees.taxon
+    by_gene, by_taxon = np.zeros(chosen.shape[0], np.int64), np.zeros(len(trees.taxa) + 1, np.int64)
+    of_gene: Longs = by_gene
+    of_taxon: Longs = by_taxon
     gene: cython.Py_ssize_t
-    join: cython.longlong
-    side: cython.int
-    for join in range(child.shape[0]):
-        for side in range(2):
-            count[child[join, side] + 1] += 1
-    first_tip = np.cumsum(counts[: num_taxa + 1])
-    parents = np.zeros(child.shape[0], dtype=np.int32)
-    tip_joins = np.empty(first_tip[num_taxa], dtype=np.int32)
-    above: Ints = parents
-    tip_join: Ints = tip_joins
-    free: Longs = first_tip.copy()
-    for gene in range(first.shape[0] - 1):
-        for join in range(first[gene], first[gene + 1]):
-            for side in range(2):
-                below = child[join, side]
-                if below < num_taxa:
-                    tip_join[free[below]] = join
-                    free[below] += 1
-                else:
-                    above[first[gene] + below - num_taxa] = join
-    return parents, first_tip, tip_joins
+    node: cython.longlong
+    with cython.nogil:
+        for gene in range(chosen.shape[0]):
+            if chosen[gene] < 0:
+                continue
+            first, end = start[chosen[gene]], start[chosen[gene] + 1]
+            count: cython.longlong = tagged
+            for node in range(first, end):
+                count += taxon[node] >= 0
+            if count > 3:
+                of_gene[gene] = count
+                of_taxon[1 if rooted else 1 + taxon[first]] += tagged
+                for node in range(first, end):
+                    of_taxon[1 + taxon[node]] += 1
+    return by_gene, by_taxon[1:]
 
 
+@cython.cdivision(True)
 def _binarise(
-    genes: Genes, trees: Forest, support: ConstDoubles, length: ConstDoubles, node_tags: DoubleTable
+    genes: Genes, trees: Forest, chosen: ConstLongs, branches: BranchWeights, node_tags: DoubleTable
 ) -> None:
     start: ConstLongs = trees.start
     parent: ConstInts = trees.parent
     taxon: ConstInts = trees.taxon
     first: ConstLongs = genes.first
-    child: IntTable = genes.child
+    above: Ints = genes.above
+    tips: Ints = genes.tips
+    free: Longs = genes.first_tip.copy()
     values: DoubleTable = genes.values
     pairs: DoubleTable = genes.pairs
     tags: DoubleTable = genes.tags
-    tagged: cython.bint = tags.shape[0] > 0
     resolved: Doubles = genes.resolved
-    num_taxa: cython.int = genes.num_taxa
+    tagged: cython.bint = genes.tagged
     rooted: cython.bint = genes.rooted
-    largest: cython.int = genes.largest + 1
-    copies: Ints = np.zeros(num_taxa, dtype=np.int32)
-    # A stack of finished subtrees: name, parent, mass, pairs, doubted pairs, resolved triples.
-    name: Ints = np.empty(largest, dtype=np.int32)
-    above: Ints = np.empty(largest, dtype=np.int32)
-    mass: Doubles = np.empty(largest)
-    paired: Doubles = np.empty(largest)
-    doubted: Doubles = np.empty(largest)
-    triples: Doubles = np.empty(largest)
+    copies: Ints = np.zeros(genes.num_taxa + 1, np.int32)  # The first cell is for interior nodes.
+    memory: Words = np.empty((genes.largest + 2) * cython.sizeof(Subtree) // 8, np.uint64)
+    stack = cython.cast(cython.pointer[Subtree], cython.address(memory[0]))  # type: ignore[valid-type]
     gene: cython.Py_ssize_t
     node: cython.longlong
+    join: cython.int
+    side: cython.int
     y: cython.int
 
     with cython.nogil:
-        for gene in range(first.shape[0] - 1):
-            join = first[gene]
-            if join == first[gene + 1]:
+        for gene in range(chosen.shape[0]):
+            join, last = first[gene], first[gene + 1] - 1
+            if join > last:
                 continue
-            for node in range(start[gene], start[gene + 1]):
-                if taxon[node] >= 0:
-                    copies[taxon[node]] = 1 if tagged else copies[taxon[node]] + 1
+            begin, end = start[chosen[gene]], start[chosen[gene] + 1]
+            branches.fill(chosen[gene])
+            for node in range(begin, end):
+                copies[1 + taxon[node]] = 1 if tagged else copies[1 + taxon[node]] + 1
+            total: cython.double = 0
             y = -1
-            for node in range(start[gene], start[gene + 1]):
-                decay: cython.double = 1
-                if length.shape[0] and length[node] > 0:
-                    decay = exp(-length[node])
+            for node in range(begin, end):
+                decay = branches.decay[node - begin]
                 if taxon[node] >= 0:
                     y += 1
-                    name[y], above[y] = taxon[node], parent[node]
-                    mass[y] = decay / copies[taxon[node]]
-                    paired[y] = doubted[y] = triples[y] = 0
+                    mass = decay / copies[1 + taxon[node]]
+                    stack[y] = Subtree(taxon[node], parent[node], mass, 0, 0, 0)
                     continue
                 speciation: cython.double = 1
                 share: cython.double = 1
                 if tagged:
                     speciation = tags[join, SPECIATION] = node_tags[node, SPECIATION]
                     share = tags[join, SHARE] = node_tags[node, SHARE]
-                while y and above[y - 1] == node - start[gene]:
-                    x = y - 1
-                    quartets = triples[x] * mass[y] + triples[y] * mass[x]
-                    quartets += paired[x] * paired[y] - doubted[x] * doubted[y]
-                    quartets *= speciation
-                    resolved[gene] = quartets if rooted else resolved[gene] + quartets
-                    child[join, 0], child[join, 1] = name[x], name[y]
-                    values[join, 0], values[join, 1] = mass[x], mass[y]
-                    values[join, DOUBT] = values[join, DECAY] = 1
-                    triples[x] += triples[y] + (paired[x] - doubted[x]) * mass[y] * speciation
-                    triples[x] += (paired[y] - doubted[y]) * mass[x] * speciation
-                    paired[x] += paired[y] + mass[x] * mass[y]
-                    doubted[x] += doubted[y] + mass[x] * mass[y]
-                    mass[x] += mass[y]
-                    pairs[join, 0], pairs[join, 1] = paired[x], doubted[x]
-                    name[x] = num_taxa + join - first[gene]
+                while y and stack[y - 1].parent == node - begin:
+                    y -= 1
+                    for side in range(2):
+                        child = cython.address(stack[y + side])[0]
+                        edge: cython.int = EDGES * join + side
+                        if child.name < 0:
+                            above[~child.name] = edge
+                        else:
+                            tips[free[child.name]] = edge + TOP * (edge == EDGES * last)
+                            free[child.name] += 1
+                        values[join, side] = child.mass
+                        if pairs.shape[0]:
+                            pairs[join, 2 * side] = child.paired
+                            pairs[join, 2 * side + 1] = child.doubted
+                    values[join, DOUBT] = values[join, OUTSIDE] = 1
+                    one, two = stack[y], stack[y + 1]
+                    quartets = one.triples * two.mass + two.triples * one.mass
+                    quartets += one.paired * two.paired - one.doubted * two.doubted
+                    total = quartets * speciation + (0 if rooted else total)
+                    triples = (one.paired - one.doubted) * two.mass
+                    triples += (two.paired - two.doubted) * one.mass
+                    stack[y].triples += two.triples + triples * speciation
+                    stack[y].paired += two.paired + one.mass * two.mass
+                    stack[y].doubted += two.doubted + one.mass * two.mass
+                    stack[y].mass += two.mass
+                    stack[y].name = ~join
                     join += 1
-                    y = x
-                doubt: cython.double = 1 - support[node] if support.shape[0] else 0
-                above[y] = parent[node]
-                mass[y] *= decay * share
-                paired[y] *= share * share
-                triples[y] *= decay
-                doubted[y] *= doubt * share * share
-                values[join - 1, DOUBT], values[join - 1, DECAY] = doubt, decay
-                pairs[join - 1, 0], pairs[join - 1, 1] = paired[y], doubted[y]
+                doubt: cython.double = 1 - branches.support[node - begin]
+                stack[y].parent = parent[node]
+                stack[y].mass *= decay * share
+                stack[y].paired *= share * share
+                stack[y].triples *= decay
+                stack[y].doubted *= doubt * share * share
+                values[join - 1, DOUBT], values[join - 1, OUTSIDE] = doubt, decay
             if tagged:
                 # A tip without mass may be of any taxon that the family has.
-                child[join, 0], child[join, 1] = 0 if rooted else taxon[start[gene]], name[0]
-                values[join, 0], values[join, 1] = rooted, mass[0]
-                values[join, DOUBT] = values[join, DECAY] = 1
-                pairs[join, 0] = pairs[join, 1] = 0
-                if rooted:
-                    resolved[gene] = triples[0]
-            for node in range(start[gene], start[gene + 1]):
-                if taxon[node] >= 0:
-                    copies[taxon[node]] = 0
+                top: cython.int = 0 if rooted else taxon[begin]
+                tips[free[top]], above[last - 1] = EDGES * last + TOP, EDGES * last + 1
+                free[top] += 1
+                values[last, 0], values[last, 1] = rooted, stack[0].mass
+                values[last, DOUBT] = values[last, OUTSIDE] = 1
+                total = stack[0].triples if rooted else total
+            above[last], resolved[gene] = ~gene, total
+            for node in range(begin, end):
+                copies[1 + taxon[node]] = 0
 
 
-def shape_hashes(genes: Genes, salt: Word) -> NDArray[np.uint64]:
-    """A random word for each gene, which depends only on its joins and the salt."""
-    first: ConstLongs = genes.first
-    child: IntTable = genes.child
-    hashes = np.empty(first.shape[0] - 1, dtype=np.uint64)
+def _look_outside(genes: Genes) -> None:
+    """Fills in what lies above each join, where `_binarise` has left its branch's decay."""
+    above: ConstInts = genes.above
+    values: DoubleTable = genes.values
+    pairs: DoubleTable = genes.pairs
+    rooted: cython.bint = genes.rooted
+    join: cython.int
+    with cython.nogil:
+        for join in range(above.shape[0] - 1, -1, -1):
+            if above[join] < 0:
+                values[join, OUTSIDE] = 0
+                continue
+            parent, other = above[join] >> 2, (above[join] & 1) ^ 1
+            far = values[parent, OUTSIDE]
+            near: cython.double = 0 if rooted and above[parent] >= 0 else values[parent, other]
+            values[join, OUTSIDE] *= far + near
+            if pairs.shape[0] and not rooted:
+                row, own = cython.address(pairs[parent, 0]), cython.address(pairs[join, 0])
+                own[OUTSIDE_PAIRS] = row[OUTSIDE_PAIRS] + (row[2 * other] + far * near)
+                doubted = row[OUTSIDE_PAIRS + 1] + (row[2 * other + 1] + far * near)
+                own[OUTSIDE_PAIRS + 1] = doubted * values[join, DOUBT]
+
+
+def children(genes: Genes) -> NDArray[np.int32]:
+    """Per join and side, a taxon or the complement of a join."""
+    above: ConstInts = genes.above
+    tips: ConstInts = genes.tips
+    table = np.empty((above.shape[0], 2), np.int32)
+    child: IntTable = table
+    taxon: cython.int = 0
+    i: cython.Py_ssize_t
+    with cython.nogil:
+        for i in range(above.shape[0]):
+            if above[i] >= 0:
+                child[above[i] >> 2, above[i] & 1] = ~i
+        for i in range(tips.shape[0]):
+            if tips[i] == END:
+                taxon += 1
+            else:
+                child[tips[i] >> 2, tips[i] & 1] = taxon
+    return table
+
+
+def shape_hashes(trees: Forest) -> NDArray[np.uint64]:
+    """A random word for each tree, which depends only on its taxa and shape."""
+    start: ConstLongs = trees.start
+    parent: ConstInts = trees.parent
+    taxon: ConstInts = trees.taxon
+    hashes = np.zeros(len(trees), np.uint64)
     out: Words = hashes
     gene: cython.Py_ssize_t
-    join: cython.longlong
-    for gene in range(out.shape[0]):
-        out[gene] = scramble(salt)
-        for join in range(first[gene], first[gene + 1]):
-            out[gene] = scramble(out[gene] + child[join, 0]) + child[join, 1]
+    node: cython.longlong
+    with cython.nogil:
+        for gene in range(out.shape[0]):
+            for node in range(start[gene], start[gene + 1]):
+                place: cython.ulonglong = node - start[gene]
+                out[gene] += scramble(
+                    (place << 42)
+                    + (cython.cast(cython.ulonglong, parent[node]) << 21)
+                    + taxon[node]
+                )
     return hashes
 
 
-def add_distances(
-    genes: Genes,
-    weights: ConstLongs,
-    sums: WordTable,
-    part: cython.int,
-    parts: cython.int,
-) -> None:
-    """Adds each pair of tips to one of its two cells, in the rows that are `part` modulo `parts`.
-
-    A branch is as long as it is sure, in sixteenths. Whole numbers make the order of genes moot.
-    """
-    num_taxa: cython.int = sums.shape[0]
-    first: ConstLongs = genes.first
-    child: IntTable = genes.child
-    values: DoubleTable = genes.values
-    largest: cython.int = genes.largest + 1
-    block: cython.int = BLOCK_TIPS
-    shift: cython.int = COUNT_SHIFT
-    # Per tip of the block, from left to right: its taxon and depth, twice the depth of its join
-    # with the tip before it, the end and weight of its gene, and the next tip of its taxon.
-    table: IntTable = np.empty((6, block + largest), dtype=np.int32)
-    taxon, depth = cython.address(table[0, 0]), cython.address(table[1, 0])
-    gap, end = cython.address(table[2, 0]), cython.address(table[3, 0])
-    weight, following = cython.address(table[4, 0]), cython.address(table[5, 0])
-    latest: Ints = np.full(num_taxa, -1, dtype=np.int32)
-    size: Ints = np.ones(num_taxa + largest, dtype=np.int32)
-    left: Ints = np.empty(largest, dtype=np.int32)
-    level: Ints = np.empty(largest, dtype=np.int32)
-    count: cython.int = 0
-    gene: cython.Py_ssize_t
-    join: cython.int
-    side: cython.int
-    other: cython.int
-    row_taxon: cython.int
-
-    with cython.nogil:
-        for gene in range(weights.shape[0]):
-            joins: cython.int = first[gene + 1] - first[gene]
-            if joins and weights[gene]:
-                children = cython.address(child[first[gene], 0])
-                for join in range(joins):
-                    size[num_taxa + join] = size[children[2 * join]] + size[children[2 * join + 1]]
-                left[joins - 1], level[joins - 1] = count, 0
-                count += joins + 1
-                for join in range(joins - 1, -1, -1):
-                    middle = left[join] + size[children[2 * join]]
-                    gap[middle] = 2 * level[join]
-                    for side in range(2):
-                        tip = middle if side else left[join]
-                        below = children[2 * join + side] - num_taxa
-                        if below >= 0:
-                            sure = 16.5 - 16 * values[first[gene] + below, DOUBT]
-                            left[below] = tip
-                            level[below] = level[join] + cython.cast(cython.int, sure)
-                        else:
-                            taxon[tip], depth[tip] = below + num_taxa, level[join]
-                            end[tip], weight[tip] = count, weights[gene]
-                            following[tip], latest[taxon[tip]] = latest[taxon[tip]], tip
-            if count < block and gene + 1 < weights.shape[0]:
-                continue
-            for row_taxon in range(num_taxa):
-                row = cython.address(sums[row_taxon, 0])
-                tip = latest[row_taxon] if row_taxon % parts == part else -1
-                while tip >= 0:
-                    times: Word = weight[tip]
-                    own: Word = (cython.cast(Word, 1) << shift) + depth[tip]
-                    least = 2 * depth[tip]
-                    for other in range(tip + 1, end[tip]):
-                        least = min(least, gap[other])
-                        row[taxon[other]] += times * (own + (depth[other] - least))
-                    tip = following[tip]
-                latest[row_taxon] = -1
-            count = 0
+def draws(hashes: Words, salt: cython.ulonglong) -> NDArray[np.float64]:
+    """A number from 0 to 1 for each hash."""
+    numbers = np.empty(hashes.shape[0])
+    out: Doubles = numbers
+    for i in range(hashes.shape[0]):
+        out[i] = (scramble(hashes[i] + scramble(salt)) >> 11) / 9007199254740992.0
+    return numbers

@@ -12,8 +12,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from mlsupertree.arrays import Floats
-from mlsupertree.methods.quartets.counts import branch_tallies
+from mlsupertree.arrays import Floats, Indices
+from mlsupertree.methods.quartets._genes import Genes
+from mlsupertree.methods.quartets.counts import Branches
 from mlsupertree.methods.quartets.objective import Quartets
 from mlsupertree.trees.tree import Tree
 
@@ -81,24 +82,30 @@ def branch_quartets(objective: Quartets, tree: Tree) -> BranchQuartets:
     size, they are scaled to sum to the effective number of voters, `sum(v)**2 / sum(v**2)`.
     The trees of a sample are one voter. A family always casts its quartets' weights.
     """
-    weights = objective.profile.weights / objective.profile.weights.max()
-    counts = np.full((tree.num_nodes, 3), np.nan)
+    profile, branches = objective.profile, Branches(tree)
+    weights, size = profile.weights / profile.weights.max(), len(branches.nodes)
 
-    def digest(nodes: NDArray[np.intp], genes: NDArray[np.int32], tallies: Floats) -> None:
-        votes, masses = tallies[:, :3], tallies[:, 3]
+    def digest(numbers: Indices, genes: Genes) -> tuple[Floats, Floats]:
+        """By branch: the sums of the votes and of their sizes, and the root of the squares."""
+        branch, gene, votes, mass = branches.tally(genes)
+        scales, sizes = weights[numbers][gene], votes[:, 0] + votes[:, 1] + votes[:, 2]
         if objective.weighting.scheme == "none" and objective.families is None:
-            sizes = (masses > 0) * weights[genes]
-            scales = _ratio(sizes, masses)
-        else:
-            # Relative to the largest, for the squares of small weights would vanish.
-            sizes = votes.sum(axis=1) * weights[genes]
-            largest = sizes.max(axis=1, initial=0, keepdims=True)
-            sizes, scales = _ratio(sizes, largest), _ratio(weights[None, genes], largest)
-        sums = np.einsum("bjg,bg->bj", votes, scales)
-        sizes = objective.profile.by_study(sizes.T, genes).T
-        counts[nodes] = sums * _ratio(sizes.sum(axis=1), (sizes**2).sum(axis=1))[:, None]
+            scales, sizes = _ratio(scales, mass), mass
+        sums = np.array([np.bincount(branch, each * scales, size) for each in (*votes.T, sizes)])
+        sizes = sizes * scales
+        if profile.study is not None:
+            voters = branch * np.int64(profile.num_trees) + profile.study[numbers][gene]
+            voters, voter = np.unique(voters, return_inverse=True)
+            branch, sizes = voters // profile.num_trees, np.bincount(voter, sizes).astype(float)
+        # Relative to their sum, for the squares of small weights would vanish.
+        squares = np.bincount(branch, _ratio(sizes, sums[3][branch]) ** 2, size)
+        return sums.astype(float), sums[3] * np.sqrt(squares)
 
-    branch_tallies(objective.genes, tree, digest, objective.threads)
+    sums, norms = np.zeros((4, size)), np.zeros(size)
+    for more, norm in objective.in_batches(digest):
+        sums, norms = sums + more, np.hypot(norms, norm)
+    counts = np.full((tree.num_nodes, 3), np.nan)
+    counts[branches.nodes] = (_ratio(sums[:3], norms) * _ratio(sums[3], norms)).T
     # Drops the rounding errors that the order of the genes leaves in the sums.
     return BranchQuartets(np.round(np.maximum(counts, 0), 9))
 
@@ -109,12 +116,16 @@ def gene_frequencies(objective: Quartets, tree: Tree, nodes: NDArray[np.intp]) -
     row[nodes] = np.arange(len(nodes))
     shares = np.full((3, len(nodes), objective.profile.num_trees), np.nan)
 
-    def digest(nodes: NDArray[np.intp], genes: NDArray[np.int32], tallies: Floats) -> None:
-        votes = tallies[:, :3].transpose(1, 0, 2)
-        total = votes.sum(axis=0)
-        shares[:, row[nodes, None], genes] = votes / np.where(total > 0, total, np.nan)
+    branches = Branches(tree)
 
-    branch_tallies(objective.genes, tree, digest, objective.threads)
+    def digest(numbers: Indices, genes: Genes) -> None:
+        branch, gene, votes, _ = branches.tally(genes)
+        total = votes.sum(axis=1)
+        shares[:, row[branches.nodes[branch]], numbers[gene]] = votes.T / np.where(
+            total > 0, total, np.nan
+        )
+
+    list(objective.in_batches(digest))
     return shares
 
 

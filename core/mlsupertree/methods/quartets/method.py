@@ -8,7 +8,6 @@ import numpy as np
 
 from mlsupertree.annotation.annotated import Annotation
 from mlsupertree.methods.method import Method
-from mlsupertree.methods.quartets.nearness import path_costs
 from mlsupertree.methods.quartets.weighting import Scheme, Weighting, choose_weighting
 from mlsupertree.notes import Notes
 from mlsupertree.options import Option, only_in
@@ -131,8 +130,6 @@ class Quartet(Method):
             None if scheme in ("none", "length") else trees.support,
             np.nan_to_num(trees.length) if scheme in ("length", "hybrid") else None,
         )
-        if scheme == "nearby" and self.weighting is None:
-            weighting = replace(weighting, length=path_costs(trees))
         families = self.families
         if families is None and self.options.get("copies") == "paralogs":
             families = Families.of(trees)
@@ -140,13 +137,17 @@ class Quartet(Method):
 
     def for_jobs(self, profile: Profile) -> tuple[Method, Profile]:
         weighting, trees = self.weighting or Weighting(), profile.trees
-        if weighting.support is not None:
-            trees = replace(trees, support=weighting.support)
+        if weighting.scheme not in ("none", "length"):
+            trees = replace(trees, support=weighting.branches(trees).of_all_nodes()[0].copy())
         return replace(self, weighting=None, families=None), replace(profile, trees=trees)
 
     def identity(self) -> tuple[Mapping[str, Any], str]:
         paralogs = self.options.get("copies") == "paralogs"
         return {"copies": "paralogs"} if paralogs else {}, self.options["weighting"]
+
+    def reported(self, objective: Objective) -> Objective:
+        cast("Quartets", objective).release()
+        return objective
 
     def measure(self, objective: Objective, annotation: Annotation) -> None:
         from mlsupertree.methods.quartets.coalescent import branch_quartets
@@ -172,7 +173,7 @@ class Quartet(Method):
             add_input_lengths(annotation)
 
     def describe(self, objective: Objective, annotation: Annotation) -> None:
-        each = cast("Quartets", objective).genes.resolved
+        each = cast("Quartets", objective).resolved
         resolved, scheme = objective.total(each), self.options["weighting"]
         share = min(1.0, annotation.score / resolved) if resolved else None
         annotation.source_columns["resolved"] = each

@@ -7,11 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mlsupertree.errors import InputError, counted, listed
-from mlsupertree.methods.quartets import nearness
+from mlsupertree.methods.quartets._branches import BranchWeights, census
 from mlsupertree.notes import Notes
 from mlsupertree.options import Option
 from mlsupertree.splits._characters import hash_clades
 from mlsupertree.trees.profile import ABOUT_ZERO, Profile
+from mlsupertree.trees.tree import Forest
 
 Scheme = Literal["auto", "none", "support", "length", "hybrid", "nearby"]
 
@@ -41,21 +42,24 @@ class Weighting:
     """A scheme other than "auto", and the values per node of the profile that it uses.
 
     `for_branches` is the weighting of the branches' frequencies, where that is another.
+    `BranchWeights` explains the other fields.
     """
 
     scheme: Scheme = "none"
     support: NDArray[np.float64] | None = None
     length: NDArray[np.float64] | None = None
     for_branches: "Weighting | None" = None
+    by_length: NDArray[np.uint8] | None = None
+
+    def branches(self, trees: Forest) -> BranchWeights:
+        nearby = self.scheme == "nearby"
+        return BranchWeights(trees, self.support, self.length, nearby, self.by_length)
 
 
 def choose_weighting(profile: Profile, scheme: Scheme, notes: Notes) -> Weighting:
     if scheme == "none":
         return Weighting()
-    trees = profile.trees
-    interior = trees.is_split
-    labelled = interior & ~np.isnan(trees.support)
-    branches, labels = trees.count(interior), trees.count(labelled)
+    branches, labels, measures = census(profile.trees)
     voting = (branches > 0) & (profile.weights > 0)
     unlabelled = (branches - labels) * voting
 
@@ -63,9 +67,9 @@ def choose_weighting(profile: Profile, scheme: Scheme, notes: Notes) -> Weightin
     if scheme != "length":
         values = profile.support_weights(notes, "--weighting none needs no support values.")
     if scheme in ("auto", "nearby"):
-        return _nearby(profile, values, labelled, labels, unlabelled, voting, scheme, notes)
+        return _nearby(profile, values, labels, unlabelled, voting, measures > 0, scheme, notes)
     if scheme != "length":
-        support = _support(profile, values, labelled, labels, unlabelled, scheme, notes)
+        support = _support(profile, values, labels, unlabelled, scheme, notes)
     if scheme != "support":
         length = _length(profile, voting, scheme, notes)
     return Weighting(scheme, support, length)
@@ -74,26 +78,25 @@ def choose_weighting(profile: Profile, scheme: Scheme, notes: Notes) -> Weightin
 def _nearby(
     profile: Profile,
     values: NDArray[np.float64],
-    labelled: NDArray[np.bool_],
     labels: NDArray[np.int64],
     unlabelled: NDArray[np.int64],
     voting: NDArray[np.bool_],
+    measured: NDArray[np.bool_],
     scheme: Scheme,
     notes: Notes,
 ) -> Weighting:
     """A tree without support values goes by its lengths alone, or else by the others' mean."""
-    trees = profile.trees
-    supported = voting & (labels > 0) & bool((trees.support > 0).any())
-    measured = voting & (trees.count(trees.is_split & (trees.length > 0)) > 0)
+    supported = voting & (labels > 0) & _has_support(profile.trees)
+    measured = voting & measured
     by_length = measured & ~supported
     if scheme == "auto" and not (supported | measured).any():
         notes.remark("Quartets are not weighted, as no gene tree has support values or lengths.")
         return Weighting()
     notes.remark("Quartets weigh more if they are well supported and join near relatives.")
 
-    support, for_branches = np.ones(len(values)), Weighting()
+    support, for_branches = None, Weighting()
     if supported.any():
-        support = _support(profile, values, labelled, labels, unlabelled, scheme, notes, by_length)
+        support = _support(profile, values, labels, unlabelled, scheme, notes, by_length)
         # Support that is mostly a guess would only distort the frequencies.
         if 2 * supported.sum() >= voting.sum():
             for_branches = Weighting("support", support)
@@ -101,16 +104,16 @@ def _nearby(
         which = f"in {counted(count, 'gene tree')} without any" if supported.any() else "values"
         notes.remark(f"Branch lengths are used in place of support {which}.")
         notes.step(f"Branch lengths stood in for support {which}.")
-    sizes, kept = np.diff(trees.start), nearness.support_of_lengths(trees)
-    known = np.repeat(measured, sizes) & ~np.isnan(kept)
-    support = np.where(known, kept * np.where(np.repeat(by_length, sizes), 1, support), support)
-    return Weighting("nearby", support, nearness.path_costs(trees), for_branches)
+    return Weighting("nearby", support, None, for_branches, measured.astype(np.uint8) + by_length)
+
+
+def _has_support(trees: Forest) -> bool:
+    return bool(np.fmax.reduce(trees.support, initial=0) > 0)
 
 
 def _support(
     profile: Profile,
     support: NDArray[np.float64],
-    labelled: NDArray[np.bool_],
     labels: NDArray[np.int64],
     unlabelled: NDArray[np.int64],
     scheme: Scheme,
@@ -118,15 +121,16 @@ def _support(
     unreported: NDArray[np.bool_] | None = None,
 ) -> NDArray[np.float64]:
     trees = profile.trees
-    if not (trees.support > 0).any():
+    if not _has_support(trees):
         raise InputError(
             "no-support",
             f"--weighting {scheme} needs support values, and no gene tree has one above zero. "
             "Use --weighting none.",
         )
     if not unlabelled.any():
-        return np.fmax(support, 0)  # A tree without weight may still have gaps.
+        return support
 
+    labelled = trees.is_split & ~np.isnan(trees.support)
     # Whole numbers add up the same in any order of the trees.
     running = np.concatenate(
         [[0], np.cumsum((support.compress(labelled) * 2**24).astype(np.int64))]

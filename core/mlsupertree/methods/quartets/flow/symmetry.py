@@ -5,18 +5,19 @@ A *subtree* is `2 * node` for the clade below a node, or `2 * node + 1` for all 
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mlsupertree.arrays import Floats
+from mlsupertree.arrays import Floats, Indices, Mask
 from mlsupertree.methods.quartets._counts import QuartetCounts
-from mlsupertree.methods.quartets._genes import Genes
-from mlsupertree.methods.quartets.counts import Masks, in_sectors
+from mlsupertree.methods.quartets._frontiers import Frontiers
 from mlsupertree.methods.quartets.objective import Quartets
-from mlsupertree.methods.quartets.tagged import tagged_genes
+from mlsupertree.methods.quartets.subtrees import Subtrees
+from mlsupertree.methods.quartets.tagged import Tagged, tagged
 from mlsupertree.methods.quartets.weighting import Weighting
 from mlsupertree.trees.tree import Tree
 from mlsupertree.uncertainty.normal import normal_tail
@@ -26,6 +27,7 @@ DOUBTING = 0.5
 HALVINGS = 10
 # Below this, the normal approximation to the likelihood ratio serves.
 PLAIN_Z = 1.5
+BATCH_CELLS = 50_000  # tests times genes
 
 
 class Tested(NamedTuple):
@@ -39,43 +41,63 @@ class Tested(NamedTuple):
 class Symmetry:
     def __init__(self, objective: Quartets, tree: Tree) -> None:
         self.profile, self.tree, self.threads = objective.profile, tree, objective.threads
-        self.genes, weighting = objective.genes, objective.weighting
         # A root counts as one more taxon, and a vote must not depend on the lengths.
-        if self.profile.rooted or weighting.length is not None:
-            if objective.families is None:
-                self.genes = Genes(self.profile.trees, False, weighting.support, None)
-            else:
-                by_support = Weighting("support", weighting.support)
-                self.genes = tagged_genes(objective.families, False, by_support, True)
+        trees, by_support = self.profile.trees, Weighting("support", objective.weighting.support)
+        source = Tagged(trees, by_support)
+        if objective.families is not None:
+            source = tagged(trees, objective.families, False, by_support, strict=True)
+        self.genes, self.subtrees = source.genes(np.arange(len(trees)), False), Subtrees(tree)
+        self._local = threading.local()
         weights = self.profile.weights
         self.weights = weights / np.bincount(self.profile.studies, weights).max()
 
-    def of(self, subtrees: NDArray[np.intp], without: int | None = None) -> Tested:
+    def of(self, subtrees: Indices, without: int | None = None) -> Tested:
         """Tests rows of four subtrees, less the taxa of one more."""
-        if without is None:
-            return self._test(subtrees, lambda masks: masks)
-        wider = np.column_stack([subtrees, np.full(len(subtrees), without)])
-        return self._test(wider, lambda masks: masks[:, :4] & ~masks[:, 4:])
+        if without is not None:
+            gone = self._tips(without)
+            return _joined([self._test_tips(self._four(row) & ~gone) for row in subtrees])
+        slots = np.column_stack([self.subtrees.below, self.subtrees.above]).ravel()[subtrees]
+        step = 1 + BATCH_CELLS // self.profile.num_trees
+        batches = [slots[low : low + step] for low in range(0, len(slots), step)]
+        if self.threads == 1:
+            return _joined(list(map(self._test, batches)))
+        with ThreadPoolExecutor(self.threads) as pool:
+            return _joined(list(pool.map(self._test, batches)))
 
-    def with_the_rest(self, subtrees: NDArray[np.intp]) -> Tested:
+    def with_the_rest(self, subtrees: Indices) -> Tested:
         """Five tests of four subtrees: with the other taxa in place of each, and as they are."""
+        four = self._four(subtrees)
+        rest = (self.tree.taxon >= 0) & ~four.any(axis=0)
+        rows = np.where(np.eye(5, 4, dtype=bool)[:, :, None], rest, four)
+        return _joined([self._test_tips(row) for row in rows])
 
-        def lanes(masks: Masks) -> Masks:
-            return np.where(np.eye(5, 4, dtype=bool), ~np.bitwise_or.reduce(masks[0]), masks)
+    def _tips(self, subtree: int) -> Mask:
+        """By node."""
+        nodes = np.arange(self.tree.num_nodes)
+        below = (self.subtrees.first[subtree >> 1] <= nodes) & (nodes <= subtree >> 1)
+        return (below != bool(subtree & 1)) & (self.tree.taxon >= 0)
 
-        return self._test(subtrees[None], lanes)
+    def _four(self, subtrees: Indices) -> Mask:
+        return np.array([self._tips(subtree) for subtree in subtrees])
 
-    def _test(self, subtrees: NDArray[np.intp], lanes: Callable[[Masks], Masks]) -> Tested:
-        def ask(
-            sector: QuartetCounts, held: NDArray[np.int32], rows: slice, masks: Masks
-        ) -> Tested:
-            tallies = sector.tally(lanes(np.where(subtrees[rows] & 1, ~masks, masks)))
-            return self._digest(held, tallies)
+    def _workspace(self) -> tuple[Frontiers, QuartetCounts]:
+        """This thread's own."""
+        if not hasattr(self._local, "workspace"):
+            sets = self.subtrees.frontiers(self.genes, spare=True)
+            self._local.workspace = sets, QuartetCounts(self.genes, sets)
+        return self._local.workspace
 
-        parts = in_sectors(
-            self.genes, self.tree, subtrees >> 1, ask, self.threads, with_pairs=False
-        )
-        return Tested(*map(np.concatenate, zip(*parts, strict=True)))
+    def _test_tips(self, four: Mask) -> Tested:
+        if not four.any(axis=1).all():
+            return self._digest(np.zeros(0, np.int32), np.zeros((1, 4, 0)))
+        return self._test(self.subtrees.unite(self._workspace()[0], four)[None])
+
+    def _test(self, slots: NDArray[np.int32]) -> Tested:
+        row, gene, weights = self._workspace()[1].tally(slots, False)
+        held, column = np.unique(gene, return_inverse=True)
+        tallies = np.zeros((len(slots), 4, len(held)))
+        tallies[row, :, column] = weights
+        return self._digest(held, tallies)
 
     def _digest(self, held: NDArray[np.int32], tallies: Floats) -> Tested:
         """A gene's vote is divided by its number of quartets, which its shape does not change.
@@ -97,6 +119,10 @@ class Symmetry:
         # Drops the rounding errors that the order of the genes leaves in the sums.
         results = z, totals / np.where(whole > 0, whole, np.nan), genes
         return Tested(*(np.round(each, 9) for each in results))
+
+
+def _joined(parts: list[Tested]) -> Tested:
+    return Tested(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def deviates(votes: Floats) -> Floats:

@@ -1,3 +1,5 @@
+import cython
+
 PAIRED: int
 DOUBTED: int
 TRIPLES: int
@@ -14,16 +16,32 @@ XX_Z: int
 YZ_X: int
 PAIR_STATE: int
 DOUBT: int
-DECAY: int
+OUTSIDE: int
 VALUES: int
+OUTSIDE_PAIRS: int
+PAIRS: int
 SPECIATION: int
 SHARE: int
 TAGS: int
-TOP_PAIRS: int
-REST_PAIRS: int
 TOP: int
+EDGES: int
+END: int
+NO_LANE: int
+KEY_SIDE: int
+KEY_JOIN: int
 ALL: int
 ZERO: int
 WORK: int
 CHECKSUM: int
 ENTRY: int
+
+def prefetch(address: object) -> None: ...
+def decay_of(values: cython.p_double, join: int, edge: int, share: float) -> float: ...
+
+class Tip:
+    gene: int
+    node: int
+    backing: int
+    def __init__(self, gene: int, node: int, backing: int) -> None: ...
+
+class Lists: ...

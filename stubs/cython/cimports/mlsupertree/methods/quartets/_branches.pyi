@@ -1,0 +1,1 @@
+from mlsupertree.methods.quartets._branches import BranchWeights as BranchWeights

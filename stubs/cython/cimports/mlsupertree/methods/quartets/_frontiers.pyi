@@ -1,0 +1,1 @@
+from mlsupertree.methods.quartets._frontiers import Frontiers as Frontiers

@@ -1,0 +1,1 @@
+from mlsupertree.methods.quartets._lanes import Lanes as Lanes
