@@ -139,8 +139,8 @@ CASES = {
     "limit-bootstrap": f"infer {LIMIT} --bootstrap 10",
 }
 
-# Each of these runs on every size of `sized_inputs.py`, which takes the place of N. All but the
-# searches have the true tree, and `score-studies` or `score-genes` is then the baseline.
+# Each of these runs on every size of `sized_inputs.py`, which takes the place of N. Most are
+# given the true tree, and `score-studies`, `infer-quick` or `score-genes` is then the baseline.
 STUDIES = "score studies-N.nwk --tree true-N.nwk"
 GENES = "score genes-N.nwk --tree true-N.nwk --metric quartet"
 FROM_TRUTH = "--start true-N.nwk --effort 0"
@@ -201,10 +201,24 @@ API_CASES = {
     "api-dendropy": f"{DENDROPY}; mlsupertree.score(trees, tree='genes-true.nwk')",
     "api-load-biopython": BIOPYTHON,
     "api-biopython": f"{BIOPYTHON}; mlsupertree.score(trees, tree='genes-true.nwk')",
+    "api-place-10k": "mlsupertree.place('genes-10k.nwk', 'published-10k.nwk', threads=1).newick",
+    "api-outliers-200": "mlsupertree.check('genes-200.nwk', find_outliers=True)",
+    "api-ages-200": "mlsupertree.infer('dated-200.nwk', threads=1).ages",
+    "api-trees-10k": "trees = mlsupertree.read_trees('genes-10k.nwk'); "
+    "mlsupertree.write_trees(trees, 'copy.nwk')",
     "api-texts": "mlsupertree.check(map(mlsupertree.Newick, open('many.nwk')))",
 }
 
-THREADED = "infer", "species-tree", "score", "compare", "place", "gene-trees", "consistency"
+THREADED = (
+    "infer",
+    "species-tree",
+    "score",
+    "compare",
+    "check",
+    "place",
+    "gene-trees",
+    "consistency",
+)
 COMMANDS = {name: [*PRODUCT, *shlex.split(line)] for name, line in CASES.items()} | {
     name: [sys.executable, "-c", f"import mlsupertree; {code}"] for name, code in API_CASES.items()
 }

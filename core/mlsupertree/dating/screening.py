@@ -10,11 +10,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from mlsupertree.arrays import Floats
+from mlsupertree.arrays import Floats, medians
 from mlsupertree.dating.known import Known
 from mlsupertree.dating.order import totals
 from mlsupertree.dating.readings import Readings
-from mlsupertree.dating.units import medians
 from mlsupertree.trees.tree import NULL, Tree
 
 _USUAL, _FAR = 0.1, 0.8  # differences of log ages

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mlsupertree.arrays import Floats, Indices, Mask, weighted_median
+from mlsupertree.arrays import Floats, Indices, Mask, medians, weighted_median
 from mlsupertree.dating.readings import Clocks, Readings
 
 # How far a tree's ages may be from the others' and still be in their unit. Misplaced taxa can put
@@ -57,13 +57,6 @@ class Units:
         limit = np.log(np.where(doubtful, _IF_IN_DOUBT, limit))
         relative = adrift | (np.abs(offset) > limit) | (is_one & (absolute | (offset != 0)))
         return cls(np.exp(-offset * relative), relative, adrift, absolute)
-
-
-def medians(group: Indices, values: Floats, num_groups: int) -> Floats:
-    """Of each group's values, or 0 if it has none."""
-    count = np.bincount(group, minlength=num_groups)
-    ranked, end = np.append(values[np.lexsort((values, group))], 0), np.cumsum(count)
-    return (ranked[end - count // 2 - 1] + ranked[end - (count + 1) // 2]) / 2 * (count > 0)
 
 
 def _is_steady(readings: Readings, offset: Floats) -> Mask:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from mlsupertree.arrays import Floats, Indices
+from mlsupertree.arrays import Floats, Indices, medians
 from mlsupertree.placement.overlay import Overlay
 from mlsupertree.trees.spans import first_nodes
 from mlsupertree.trees.sums import Paths, clade_sizes, root_sums, subtree_sums
@@ -84,15 +84,7 @@ def _measured(
         measured.append(asked[usable])
         found.append(rows[usable])
     sample, (rise, own) = np.concatenate(measured), np.concatenate(found).T
-    return _medians(sample, rise, len(samples)), _medians(sample, own, len(samples))
-
-
-def _medians(group: Indices, values: Floats, size: int) -> Floats:
-    """For each group; `nan` if it has no value."""
-    counts = np.bincount(group, minlength=size)
-    ranked, starts = np.append(values[np.lexsort((values, group))], 0), np.cumsum(counts) - counts
-    middle = (ranked[starts + (counts - 1) // 2] + ranked[starts + counts // 2]) / 2
-    return np.where(counts > 0, middle, np.nan)
+    return medians(sample, rise, len(samples), np.nan), medians(sample, own, len(samples), np.nan)
 
 
 def _inserted(tree: Tree, samples: Indices, nodes: Indices, rise: Floats, own: Floats) -> Tree:

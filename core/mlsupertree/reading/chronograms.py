@@ -11,17 +11,19 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from mlsupertree.arrays import Floats
+from mlsupertree.arrays import Floats, Mask, sorted_by_group
+from mlsupertree.trees._traversal import sum_downwards, sum_upwards
 from mlsupertree.trees.profile import ABOUT_ZERO
-from mlsupertree.trees.spans import first_nodes
-from mlsupertree.trees.sums import clade_sizes, root_sums, subtree_sums
-from mlsupertree.trees.tree import NULL, Forest, Tree
+from mlsupertree.trees.spans import first_nodes, owners, under_one_root
+from mlsupertree.trees.sums import root_sums
+from mlsupertree.trees.tree import NULL, Forest
 
 # Clock trees in substitutions per site are seldom 1 high, as those in relative time are, and not 3.
 _USUAL_HEIGHT, _SURE_HEIGHT = 0.995, 3.0
 _EXACT, _ROUGH = 1e-4, 0.03  # the least and most that a living tip may stray, of the height
 _SURE_TIPS, _SURE_UNIT = 6, 5e-3  # So many tips, at this share of the height, line up by no chance.
 _MOST_DIGITS = 7
+_NODES_PER_BATCH = 1 << 15
 
 
 def with_ages(forest: Forest, any_height: bool) -> Forest:
@@ -29,23 +31,24 @@ def with_ages(forest: Forest, any_height: bool) -> Forest:
 
     Unless `any_height`, none is dated if their heights are those of substitutions.
     """
-    likely = np.flatnonzero(_has_level_cherries(forest)).tolist()
-    if not likely:
+    likely = np.flatnonzero(_has_level_cherries(forest))
+    if not len(likely):
         return forest
-    if not any_height:
-        some = forest.take(np.array(likely))
-        if not _are_times(np.maximum.reduceat(root_sums(some, some.length), some.start[:-1])):
-            return forest
+    ends = np.cumsum(np.diff(forest.start)[likely]) // _NODES_PER_BATCH
+    batches = np.split(likely, np.flatnonzero(np.diff(ends)) + 1)
+    height = np.maximum.reduceat(root_sums(forest, forest.length), forest.start[:-1])
+    if not (any_height or _are_times(height[likely])):
+        return forest
     age, rounding = np.full((2, len(forest.parent)), np.nan)
     sure = np.zeros(len(forest), bool)
-    for index in likely:
-        tree, nodes = forest[index], slice(*forest.start[index : index + 2])
-        unit = _rounding(tree.length)
-        if not _has_token_lengths(tree) and (found := _ages(tree, unit)) is not None:
-            age[nodes], rounding[nodes] = found, unit.min()
-            level = np.count_nonzero((found == 0) & (tree.taxon != NULL))
-            sure[index] = level >= _SURE_TIPS and unit.min() < _SURE_UNIT * found.max()
-    doubtful = _by_chance(forest, age) & ~sure
+    for batch in batches:
+        some = _Batch(forest.take(batch))
+        found, unit = some.ages(), some.least(some.unit)
+        nodes = np.arange(len(found)) + (forest.start[batch] - some.starts)[some.owner]
+        age[nodes], rounding[nodes] = found, np.where(np.isnan(found), np.nan, unit[some.owner])
+        level = some.trees.count((found == 0) & some.is_tip)
+        sure[batch] = (level >= _SURE_TIPS) & (unit < _SURE_UNIT * some.most(found))
+    doubtful = _by_chance(forest, age, height) & ~sure
     age[forest.per_node(doubtful)] = np.nan
     heights = np.maximum.reduceat(age, forest.start[:-1])
     heights = heights[np.isfinite(heights)]
@@ -54,12 +57,11 @@ def with_ages(forest: Forest, any_height: bool) -> Forest:
     return replace(forest, node_columns={**forest.node_columns, "age": age, "rounding": rounding})
 
 
-def _by_chance(forest: Forest, age: Floats) -> NDArray[np.bool_]:
+def _by_chance(forest: Forest, age: Floats, height: Floats) -> NDArray[np.bool_]:
     """Marks the trees whose like, high or low, are mostly not level.
 
     A few small phylograms in a hundred are level, if their lengths are coarsely rounded.
     """
-    height = np.maximum.reduceat(root_sums(forest, forest.length), forest.start[:-1])
     kind = np.where(height >= _USUAL_HEIGHT, 2, height > 0)
     level = np.isfinite(age[forest.start[:-1]])
     has_fossils = forest.count((age > 0) & (forest.taxon != NULL)) > 0
@@ -99,92 +101,124 @@ def _has_level_cherries(forest: Forest) -> NDArray[np.bool_]:
     return found
 
 
-def _rounding(length: Floats) -> Floats:
-    """The last digit of each length, for a fixed number of decimals or of significant digits."""
-    size = np.abs(length[:-1])
-    lead = 10.0 ** np.floor(np.log10(np.where(size > 0, size, size.max())))
-    steps = 10.0 ** -np.arange(_MOST_DIGITS + 1)[:, None]
-    unit = np.full(len(length), 1e-7 * size.max())
-    for tried in steps * np.ones(len(size)), steps * lead:
-        fits = np.abs(size / tried - np.round(size / tried)).max(axis=1) < 1e-6
-        if fits.any():
-            unit[:-1] = np.maximum(unit[:-1], np.minimum(tried[fits.argmax()], 1))
-    unit[-1] = unit[:-1].min()
-    return unit
+class _Batch:
+    """Some trees with a length on every branch. Arrays are by node, or by tree."""
 
+    def __init__(self, trees: Forest) -> None:
+        self.trees, self.starts, self.owner = trees, trees.start[:-1], owners(trees)
+        self.is_tip, self.is_branch = trees.taxon != NULL, trees.parent != NULL
+        self.roots, self.num_tips = trees.start[1:] - 1, trees.num_tips
+        self.above = under_one_root(trees.parent, trees.start)
+        self.length = np.where(self.is_branch, trees.length, 0)
+        self.depth, self.unit = self._down(self.length), self._rounding()
 
-def _has_token_lengths(tree: Tree) -> bool:
-    """Whether the lengths are those that programs give a cladogram in order to draw it."""
+    def most(self, values: Floats, among: Mask | bool = True) -> Floats:
+        return np.maximum.reduceat(np.where(among, values, -np.inf), self.starts)
 
-    def constant(values: Floats) -> bool:
-        return bool(np.ptp(values) <= 1e-3 * values.max())
+    def least(self, values: Floats, among: Mask | bool = True) -> Floats:
+        return np.minimum.reduceat(np.where(among, values, np.inf), self.starts)
 
-    length, inner = tree.length[:-1], tree.taxon == NULL
-    if inner.sum() < 6:
-        return constant(length)
-    shortest = np.full(tree.num_nodes, np.inf)
-    np.minimum.at(shortest, tree.parent[:-1], length)
-    depth = root_sums(tree, tree.length)
-    per_tip = (depth.max() - depth[inner]) / np.maximum(clade_sizes(tree)[inner] - 1, 1)
-    return constant(length[inner[:-1]]) or constant(shortest[inner]) or constant(per_tip)
+    def _down(self, values: Floats) -> Floats:
+        sums = np.append(values * self.is_branch, 0)
+        sum_downwards(self.above, sums)
+        return sums[:-1]
 
+    def _up(self, values: Floats | Mask) -> Floats:
+        sums = np.append(values, 0.0)
+        sum_upwards(self.above, sums)
+        return sums[:-1]
 
-def _ages(tree: Tree, unit: Floats) -> Floats | None:
-    depth, is_tip = root_sums(tree, tree.length), tree.taxon != NULL
-    living = _living(tree, depth, unit)
-    extinct = np.inf if living is None else np.count_nonzero(is_tip & ~living)
-    if extinct and (len(tree.children(-1)) > 2 or 2 * extinct >= is_tip.sum()):
-        # A chronogram that a program has unrooted is level again from its midpoint.
-        centred = _from_midpoint(tree, depth)
-        level = _living(tree, centred, unit)
-        if level is not None and level[is_tip].all():
-            return np.where(is_tip, 0, np.maximum(centred[is_tip].mean() - centred, 0))
-    if living is None:
-        return None
-    # A node's own tips give its age with less rounding than the path from the root does.
-    count, total = subtree_sums(tree, living), subtree_sums(tree, living * depth)
-    present = np.where(count > 0, total / np.maximum(count, 1), total[-1] / count[-1])
-    age = np.where(living, 0, np.maximum(present - depth, 0))
-    if (tree.length < 0).any():  # as in the summary of an MCMC sample
-        for node in range(tree.num_nodes - 2, -1, -1):
-            age[node] = min(age[node], age[tree.parent[node]])
-    return age
+    def _median(self, values: Floats) -> Floats:
+        """Over the tips; of two in the middle, the greater."""
+        ranked = sorted_by_group(self.owner[self.is_tip], values[self.is_tip])
+        return ranked[np.cumsum(self.num_tips) - (self.num_tips + 1) // 2]
 
+    def _rounding(self) -> Floats:
+        """The last digit of each length, for a fixed number of decimals or significant digits."""
+        size = np.abs(self.length)
+        longest = self.most(size)[self.owner]
+        unit = 1e-7 * longest
+        for lead in 1.0, 10.0 ** np.floor(np.log10(np.where(size > 0, size, longest))):
+            step = np.zeros(len(self.starts))
+            for tried in 10.0 ** -np.arange(_MOST_DIGITS, -1, -1):
+                steps = size / (tried * lead)
+                step[np.maximum.reduceat(np.abs(steps - np.rint(steps)), self.starts) < 1e-6] = (
+                    tried
+                )
+            unit = np.maximum(unit, np.minimum(step[self.owner] * lead, 1))
+        unit[self.roots] = self.least(unit, self.is_branch)
+        return unit
 
-def _living(tree: Tree, depth: Floats, unit: Floats) -> NDArray[np.bool_] | None:
-    """Marks the tips that end at the present, unless too few line up to rule out chance."""
-    is_tip = tree.taxon != NULL
-    present, height = _median(depth[is_tip]), depth[is_tip].max()
-    scatter = _median(np.abs(depth[is_tip] - present))
-    if scatter > _ROUGH / 3 * height or present < (1 - 2 * _ROUGH) * height:
-        present, scatter = height, 0  # Most tips are extinct.
-    if present <= 0:
-        return None
-    rounded = np.sqrt(root_sums(tree, unit**2).max())
-    slack = np.clip(max(1.5 * rounded, 6 * scatter), _EXACT * present, _ROUGH * present)
-    living = is_tip & (depth >= present - slack)
-    lines = np.bincount(tree.parent[:-1], subtree_sums(tree, living)[:-1] > 0, tree.num_nodes)
-    forks = np.maximum(lines - 1, 0)[present - depth > 3 * slack].sum()
-    needed, doubt = 0.7, 1.5 * rounded
-    if np.ptp(depth[living]) <= _EXACT * present:
-        needed, doubt = 0 if rounded <= _EXACT * present else 0.5, 1.01 * unit.max()
-    if forks < 2 or living.sum() < needed * is_tip.sum():
-        return None
-    return living | (is_tip & (depth >= present - doubt))  # Rounding is no sign of extinction.
+    def _has_token_lengths(self) -> Mask:
+        """Whether the lengths are those that programs give a cladogram in order to draw it."""
 
+        def constant(values: Floats, among: Mask) -> Mask:
+            most = self.most(values, among)
+            return most - self.least(values, among) <= 1e-3 * most
 
-def _median(values: Floats) -> float:
-    return float(np.sort(values)[len(values) // 2])
+        inner, shortest = ~self.is_tip, np.full(len(self.above), np.inf)
+        np.minimum.at(shortest, self.above[:-1], self.length)
+        height = self.most(self.depth)[self.owner] - self.depth
+        per_tip = height / np.maximum(self._up(self.is_tip) - 1, 1)
+        drawn = constant(self.length, inner & self.is_branch) | constant(shortest[:-1], inner)
+        drawn |= constant(per_tip, inner)
+        return np.where(self.trees.count(inner) < 6, constant(self.length, self.is_branch), drawn)
 
+    def ages(self) -> Floats:
+        """They are `nan` in the trees that are not dated."""
+        trees, depth, owner, is_tip = self.trees, self.depth, self.owner, self.is_tip
+        living, dated = self._living(depth)
+        # A node's own tips give its age with less rounding than the path from the root does.
+        count, total = self._up(living), self._up(living * depth)
+        present = total / np.maximum(count, 1)
+        present = np.where(count > 0, present, present[self.roots][owner])
+        age = np.where(living, 0, np.maximum(present - depth, 0))
+        # The summary of an MCMC sample may have negative lengths.
+        for node in np.flatnonzero((self.least(self.length) < 0)[owner] & self.is_branch)[::-1]:
+            age[node] = min(age[node], age[self.above[node]])
+        extinct = np.where(dated, trees.count(is_tip & ~living), np.inf)
+        unrooted = (trees.count(trees.below_root) > 2) | (2 * extinct >= self.num_tips)
+        if (unrooted := unrooted & (extinct > 0)).any():
+            # A chronogram that a program has unrooted is level again from its midpoint.
+            centred = self._from_midpoint()
+            living, level = self._living(centred)
+            level &= unrooted & (trees.count(living) == self.num_tips)
+            mean = np.add.reduceat(centred * is_tip, self.starts) / self.num_tips
+            age = np.where(level[owner], np.maximum(mean[owner] - centred, 0) * ~is_tip, age)
+            dated |= level
+        return np.where((dated & ~self._has_token_lengths())[owner], age, np.nan)
 
-def _from_midpoint(tree: Tree, depth: Floats) -> Floats:
-    """Each node's distance from the middle of the longest path."""
-    first, nodes = first_nodes(tree.parent), np.arange(tree.num_nodes)
+    def _living(self, depth: Floats) -> tuple[Mask, Mask]:
+        """Marks the tips that end at the present, and the trees where that is no chance."""
+        is_tip, owner = self.is_tip, self.owner
+        present, height = self._median(depth), self.most(depth, is_tip)
+        scatter = self._median(np.abs(depth - present[owner]))
+        mostly_extinct = (scatter > _ROUGH / 3 * height) | (present < (1 - 2 * _ROUGH) * height)
+        present, scatter = np.where(mostly_extinct, height, present), scatter * ~mostly_extinct
+        rounded, exact = np.sqrt(self.most(self._down(self.unit**2))), _EXACT * present
+        slack = np.clip(np.maximum(1.5 * rounded, 6 * scatter), exact, _ROUGH * present)
+        living = is_tip & (depth >= (present - slack)[owner])
+        lines = np.bincount(self.above[:-1], self._up(living) > 0)[:-1]
+        is_old = present[owner] - depth > 3 * slack[owner]
+        forks = np.add.reduceat(np.maximum(lines - 1, 0) * is_old, self.starts)
+        level = self.most(depth, living) - self.least(depth, living) <= exact
+        needed = np.where(level, np.where(rounded <= exact, 0, 0.5), 0.7)
+        doubt = np.where(level, 1.01 * self.most(self.unit), 1.5 * rounded)
+        dated = (present > 0) & (forks >= 2) & (self.trees.count(living) >= needed * self.num_tips)
+        # Rounding is no sign of extinction.
+        return living | (is_tip & (depth >= (present - doubt)[owner])), dated
 
-    def from_farthest(distance: Floats) -> Floats:
-        far = int(np.argmax(np.where(tree.taxon != NULL, distance, -np.inf)))
-        on_way = (first <= far) & (far <= nodes)
-        return root_sums(tree, np.where(on_way, -tree.length, tree.length)) + depth[far]
+    def _from_midpoint(self) -> Floats:
+        """Each node's distance from the middle of its tree's longest path."""
+        first, owner = first_nodes(self.trees.parent, self.trees.start), self.owner
 
-    one = from_farthest(depth)
-    return np.maximum(one, from_farthest(one)) - one.max() / 2
+        def from_farthest(distance: Floats) -> Floats:
+            far = np.flatnonzero(
+                self.is_tip & (distance == self.most(distance, self.is_tip)[owner])
+            )
+            far = far[np.searchsorted(far, self.starts)][owner]
+            on_way = (first <= far) & (far <= np.arange(len(far)))
+            return self._down(np.where(on_way, -self.length, self.length)) + self.depth[far]
+
+        one = from_farthest(self.depth)
+        return np.maximum(one, from_farthest(one)) - self.most(one)[owner] / 2

@@ -19,6 +19,7 @@ from mlsupertree.table import Column, Table
 from mlsupertree.trees import surgery
 from mlsupertree.trees.spans import tip_spans
 from mlsupertree.trees.tree import NULL, ROOT, Forest, Tree
+from mlsupertree.uncertainty._rogues import Ancestors
 
 LEAST_GAIN = 0.5  # in fully supported branches; less may be the sample's noise
 LARGEST_GROUP = 10  # taxa
@@ -79,7 +80,9 @@ class _Sides:
         below = hash_clades(trees.start, trees.parent, trees.taxon)[0]
         self.whole, nodes = below[-1], np.flatnonzero(trees.parent != NULL)
         both = np.concatenate([below[nodes], self.whole - below[nodes]])
-        self.hashes, first, counts = np.unique(both, return_index=True, return_counts=True)
+        self.hashes, first, side, counts = np.unique(
+            both, return_index=True, return_inverse=True, return_counts=True
+        )
         self.share = counts / count
         self.is_above, self.spans = (
             first >= len(nodes),
@@ -89,8 +92,6 @@ class _Sides:
         self.size = np.where(self.is_above, self.num_taxa - inside, inside)
         self.filter = np.zeros(int(_FILTER) + 1, bool)
         self.filter[self.hashes & _FILTER] = True
-        # Of two splits that make a majority together, one is in over a quarter of the trees.
-        self.common = np.flatnonzero(self.share > 0.25)
 
         # A node is known by the three sides that meet there.
         above = trees.parent[nodes] + np.repeat(trees.start[:-1], np.diff(trees.start) - 1)
@@ -99,27 +100,54 @@ class _Sides:
         self.forks, kind, counts = np.unique(forks, return_inverse=True, return_counts=True)
         self.fork_share = counts / count
         self.settled = np.zeros(len(self.hashes), bool)
-        for side, end in (below[nodes], above), (self.whole - below[nodes], nodes):
+        for sides, end in zip(np.split(side, 2), (above, nodes), strict=True):
             firm = (self.fork_share[kind[end]] >= FIRM) & (trees.taxon[end] == NULL)
-            self.settled[np.searchsorted(self.hashes, side[firm])] = True
+            self.settled[sides[firm]] = True
+
+        up, own = np.full((2, len(below)), NULL, np.int32)
+        up[nodes] = np.where(trees.parent[above] == NULL, NULL, above)
+        own[nodes] = side[: len(nodes)]
+        self.ancestors = Ancestors(up, own, len(self.hashes))
+        self.tip_nodes = np.argsort(trees.taxon, kind="stable")[-count * self.num_taxa :]
+        self.tips, self.all_but_first = trees.taxon[trees.taxon != NULL], side[len(nodes)]
 
     def loose_groups(self) -> NDArray[np.intp]:
         small = self.size <= min(LARGEST_GROUP, self.num_taxa - 4)
         return np.flatnonzero(small & (self.share >= FIRM) & ~self.settled)
 
+    def taxa(self, side: int) -> NDArray[np.int32]:
+        begin, end = self.spans[:, side]
+        if not self.is_above[side]:
+            return self.tips[begin:end]
+        first = begin - begin % self.num_taxa
+        return np.append(self.tips[first:begin], self.tips[end : first + self.num_taxa])
+
     def names(self, side: int) -> list[str]:
-        (begin, end), size = self.spans[:, side], self.num_taxa
-        tips = np.roll(self.trees[int(begin) // size].tips, -(begin % size))
-        held = tips[end - begin :] if self.is_above[side] else tips[: end - begin]
-        return sorted(self.trees.taxa[taxon] for taxon in held.tolist())
+        return sorted(self.trees.taxa[taxon] for taxon in self.taxa(side).tolist())
+
+    def _pairs(self, group: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """The sides that differ in just this group, without it and with it.
+
+        Of two splits that make a majority together, one is in over a quarter of the trees.
+        """
+        if taxon := int(self.taxa(group).min()):
+            # One side of such a pair is a clade above the group, as the trees hang from taxon 0.
+            tips = self.tip_nodes[taxon * len(self.trees) : (taxon + 1) * len(self.trees)]
+            joined = np.append(self.ancestors.of(tips), self.all_but_first)
+        else:
+            joined = np.arange(len(self.hashes))
+        bare = self._find(self.hashes[joined] - self.hashes[group])
+        kept = (bare != NULL) & (np.maximum(self.share[bare], self.share[joined]) > 0.25)
+        bare, joined = bare[kept], joined[kept]
+        if not taxon:
+            return bare, joined
+        beyond = self._find(self.whole - self.hashes[np.append(joined, bare)])
+        return np.append(bare, beyond[: len(bare)]), np.append(joined, beyond[len(bare) :])
 
     def gain(self, group: int) -> tuple[float, NDArray[np.intp]]:
         """What leaving a group out adds to the consensus, at least; and the sides that merge."""
-        key, size, common = self.hashes[group : group + 1], self.size[group], self.common
-        grown, shrunk = self._find(self.hashes[common] + key), self._find(self.hashes[common] - key)
-        rare = (shrunk != NULL) & (self.share[shrunk] <= 0.25)
-        bare = np.concatenate([common[grown != NULL], shrunk[rare]])
-        joined = np.concatenate([grown[grown != NULL], common[rare]])
+        key, size = self.hashes[group : group + 1], self.size[group]
+        bare, joined = self._pairs(group)
         # The trees that have both splits of a pair have the group at the node between them.
         fork = _mixed(self.hashes[bare]) + _mixed(key) + _mixed(self.whole - self.hashes[joined])
         at = np.searchsorted(self.forks, fork) % len(self.forks)
