@@ -90,7 +90,7 @@ CASES = {
         "species-tree",
         "genes-N.nwk",
         "--plot p.pdf --phylogram l.pdf --quartet-bars b.pdf",
-        "--p-plots",
+        "--p-plot-formats pdf",
         "extras=plot,phylogram,quartet_bars",
     ),
     "outliers": Case(

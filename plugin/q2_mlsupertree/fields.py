@@ -16,6 +16,7 @@ from q2_mlsupertree.formats import (
     TreeSetV1DirectoryFormat,
 )
 from q2_mlsupertree.messages import ROOTS
+from q2_mlsupertree.results import SUFFIXES
 from q2_mlsupertree.semantic_types import (
     ANY_TREE,
     ROOTED_RECORD,
@@ -164,7 +165,14 @@ EXTRAS = (
         "Keep in the record which source trees support or oppose each branch.",
         False,
     ),
-    Field("plots", Bool, bool, "Keep in the record all drawings, as PNG, SVG and PDF.", False),
+    Field("plots", Bool, bool, "Keep in the record all drawings.", False),
+    Field(
+        "plot_formats",
+        List[Str % Choices(*SUFFIXES["plot"])],
+        list,
+        "Keep the drawings in these formats only, and not in all three. For a large tree, PDF is "
+        "the most useful, and PNG takes most of the time.",
+    ),
 )
 
 

@@ -65,12 +65,16 @@ def recorded(command: str, without: Collection[str]) -> dict[str, File]:
 
 
 def record(
-    result: Any, without: Collection[str] = ("output",), writers: Mapping[str, Writer] = {}
+    result: Any,
+    without: Collection[str] = ("output",),
+    writers: Mapping[str, Writer] = {},
+    plot_formats: Collection[str] | None = None,
 ) -> SupertreeRecordV1DirectoryFormat:
     """Every output of the command that the run made. `writers` replace the result's own."""
     folder = SupertreeRecordV1DirectoryFormat()
     for name, file in recorded(result.summary["command"], without).items():
-        for path in (Path(str(folder), f"{file.stem}.{end}") for end in SUFFIXES[file.kind]):
+        ends = plot_formats if plot_formats and file.kind == "plot" else SUFFIXES[file.kind]
+        for path in (Path(str(folder), f"{file.stem}.{end}") for end in ends):
             try:
                 (writers.get(name) or getattr(result, file.writer))(path)
             except OptionError as error:

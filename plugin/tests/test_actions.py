@@ -356,6 +356,12 @@ def test_the_report_offers_all_that_the_record_holds(markers):
     assert len(run("get_table", record, "votes").table.view(Metadata).ids) == 5 * 6
 
 
+def test_the_drawings_come_in_the_formats_asked_for(markers):
+    record = run("species_tree", markers, plot_formats=["pdf"]).record
+    held = {file.name for file in exported(record).iterdir()} - {"summary.json", "report.html"}
+    assert held == {"plot.pdf", "phylogram.pdf", "quartet-bars.pdf"}
+
+
 def test_a_record_holds_no_large_output_unasked(markers):
     assert {file.name for file in exported(run("infer", markers).record).iterdir()} == {
         "summary.json",

@@ -26,7 +26,8 @@ LEFT_OUT = {
     "simulate_trees": {"sites", "mutation_rate"},
     "simulate_alignments": {"beta", "rooted"},
 }
-ADDED = {"trees", "drop", "root", "votes", "plots", "alignments", "alignment_set", "names"}
+ADDED = {"trees", "drop", "root", "votes", "plots", "plot_formats"}
+ADDED |= {"alignments", "alignment_set", "names"}
 SHARED_OUT = {"simulate": "model"}  # Each of the command's actions has some of its choices.
 PAIRS = [(command, action) for command, actions in ACTIONS_OF.items() for action in actions]
 

@@ -36,7 +36,8 @@ _OF_TREES = ("one_vote_per", "burnin", "min_support", "support_field", "support_
 
 _OF_STUDIES = (
     *("taxonomy", "rank", "complete", "fold", "ranked", "groups", "largest_group"),
-    *("dates", "calibrations", "criterion", "collapse", "num_samples", "find_rogues", "plots"),
+    *("dates", "calibrations", "criterion", "collapse", "num_samples", "find_rogues"),
+    *("plots", "plot_formats"),
 )
 
 

@@ -146,7 +146,14 @@ def compare(trees: Any, **given: Any) -> tuple[Any, ...]:
     )
 
 
-def _run(function: Function, trees: Any, votes: bool, plots: bool, **given: Any) -> tuple[Any, ...]:
+def _run(
+    function: Function,
+    trees: Any,
+    votes: bool,
+    plots: bool,
+    plot_formats: list[str] | None,
+    **given: Any,
+) -> tuple[Any, ...]:
     result = function(trees, **rooting(reading(trees, given)))
     if given["root"] == "dates" and not result.rooted:
         raise InputError("no-dates", "`root` 'dates' needs dated source trees, and there are none.")
@@ -154,7 +161,8 @@ def _run(function: Function, trees: Any, votes: bool, plots: bool, **given: Any)
         warn("The tree is dated, and so has a root. For a Phylogeny[Rooted], give `root` 'dates'.")
     files = files_of(result.summary["command"])
     without = {*BESIDE_RECORD, *["votes"] * (not votes)}
-    without |= {name for name, file in files.items() if file.kind == "plot" and not plots}
+    if not plots and not plot_formats:
+        without |= {name for name, file in files.items() if file.kind == "plot"}
     without |= {*["phylogram"] * (not (result.tree.length > 0).any())}
     writers = {}
     if result.extended_trees is not None:
@@ -164,5 +172,5 @@ def _run(function: Function, trees: Any, votes: bool, plots: bool, **given: Any)
         results.phylogeny(result.newick),
         results.table(result.write_branches),
         results.table(result.write_sources),
-        results.record(result, without, writers),
+        results.record(result, without, writers, plot_formats),
     )
