@@ -147,6 +147,11 @@ class Findings:
             )
         if hidden := count - len(nodes):
             headline += f" The tree has {hidden:,} of them collapsed or folded away."
+        if support.name in ("posterior probability", "bootstrap support"):
+            text += (
+                " Support is for a clade with exactly these taxa, so a few taxa of uncertain place "
+                "can make it low for a large clade that no study disputes."
+            )
         if unsupported := self.result.num_unsupported:
             text += (
                 f" No {self.result.SOURCE_NOUN} supports {unsupported:,} of the tree's branches on "
