@@ -108,7 +108,7 @@ def test_doubtful_branches_are_counted_listed_drawn_and_linked(page):
 
 
 def test_rogues_ties_outliers_flow_and_samples_lead_into_the_tree(page):
-    loose = Newick("((a,b),(c,(d,(e,(f,(g,h))))));" * 6 + "(x,a,(g,h));")
+    loose = Newick("((a,b),(c,(d,(e,(f,(g,(h,(i,(j,(k,(l,m)))))))))));" * 6 + "(x,a,(l,m));")
     for result, section in (
         (infer(loose, ties=True), "ties"),
         (infer(loose, find_rogues=True), "rogues"),
