@@ -182,6 +182,8 @@ class Frontiers:
 
         That edge sorts later, and so waits on a stack, where the lowest is always uppermost.
         """
+        if not count:
+            return 0
         merged, waiting = cython.address(self.merged[0]), cython.address(self.waiting[0])
         above = cython.address(self.above[0])
         kept: cython.Py_ssize_t = 0
