@@ -10,7 +10,8 @@ import pytest
 
 import naive
 import strategies
-from mlsupertree.methods.quartets import objective, starts
+from mlsupertree.errors import InputError
+from mlsupertree.methods.quartets import objective, room, starts
 from mlsupertree.methods.quartets._cherries import pick_cherries
 from mlsupertree.methods.quartets.internode import internode_distances
 from mlsupertree.methods.quartets.objective import Quartets
@@ -137,3 +138,16 @@ def test_a_search_of_a_sample_is_finished_on_all_the_genes(monkeypatch):
     next(Quartets(profile).starts(1, sketched.append))
     assert 10 < np.count_nonzero(sketched[0].profile.weights) < 50
     assert search(Quartets(profile), options).tree.key == expected.key
+
+
+def test_a_search_that_cannot_fit_ends_before_its_first_start(monkeypatch):
+    profile = strategies.random_profile(6, 20, 5)
+    monkeypatch.setattr(room, "JOIN_BYTES", 10**14)
+    with pytest.raises(MemoryError, match=r"the search of gene trees with \d+ tips.*needs about"):
+        next(Quartets(profile).starts(1, None))
+
+
+def test_more_tips_than_a_search_can_number_are_an_error(monkeypatch):
+    monkeypatch.setattr(room, "MAX_JOINS", 30)
+    with pytest.raises(InputError, match="takes fewer than 30"):
+        search(Quartets(strategies.random_profile(6, 20, 5)), complete(SearchOptions, {}))

@@ -95,9 +95,13 @@ class Quartets(LocalObjective):
     @cached_property
     def genes(self) -> Genes:
         """All that have any weight, at once, as a search needs them."""
+        self._check_room()
         voting = self.profile.weights > 0
-        check_room(self._source.trees.num_tips[voting], len(self.taxa), self.threads)
         return self._source.genes(np.where(voting, np.arange(len(voting)), -1), self.profile.rooted)
+
+    def _check_room(self) -> None:
+        tips = self._source.trees.num_tips[self.profile.weights > 0]
+        check_room(tips, len(self.taxa), self.threads)
 
     def release(self) -> None:
         """Frees the memory that a search took."""
@@ -224,6 +228,8 @@ class Quartets(LocalObjective):
         )
 
     def starts(self, threads: int, sketch: Callable[[Landscape], Tree]) -> Iterator[Tree]:
+        if "genes" not in vars(self):
+            self._check_room()
         trees, weighting, weights = self.profile.trees, self.weighting, self.profile.weights
         if self._depth > 4 * SKETCH_DEPTH:
             sample = weights * sample_of(trees, SKETCH_DEPTH / self._depth)

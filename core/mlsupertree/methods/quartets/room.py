@@ -10,7 +10,7 @@ from mlsupertree.methods.quartets._frontiers import CAPACITY
 from mlsupertree.methods.quartets._genes import JOIN_BYTES, MAX_JOINS
 from mlsupertree.methods.quartets.starts import START_DEPTH
 
-# In bytes. They were checked against the peaks of runs on 1,000 to 100,000 taxa.
+# In bytes. They were checked against the peaks of runs on simulated genes.
 FRONTIER_BYTES = 16  # for each tip, until the store is full
 START_BYTES = JOIN_BYTES + 36  # for each tip of the genes that cherries are picked from
 TAXON_BYTES = 600
@@ -25,7 +25,7 @@ def search_bytes(tips: NDArray[np.int64], num_taxa: int, threads: int) -> float:
     climb = min(FRONTIER_BYTES * total, 4 * CAPACITY) + TAXON_BYTES * num_taxa
     climb += MEMO_BYTES * memo_entries(num_taxa)
     climb += threads * min(SECTOR_BYTES * len(tips), FRONTIER_BYTES * total)
-    return JOIN_BYTES * total + max(start, climb)
+    return max(start, JOIN_BYTES * total + climb)
 
 
 def check_room(tips: NDArray[np.int64], num_taxa: int, threads: int) -> None:
