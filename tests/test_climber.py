@@ -9,6 +9,7 @@ import naive
 import strategies
 from mlsupertree.methods.mrp.objective import Parsimony
 from mlsupertree.methods.rf.objective import RobinsonFoulds
+from mlsupertree.search import starts
 from mlsupertree.search._climber import Climber
 from mlsupertree.search.joins import to_joins, to_tree
 from mlsupertree.search.starts import NEVER_STOP, add_stepwise
@@ -149,3 +150,16 @@ def test_source_trees_of_several_blocks_gain_what_the_dense_kernel_says(seed):
             gain += sector.climb(1)
             climber.fuse(sector.joins(), -(2**110), top, leaves)
         assert judge.fuse(climber.joins(), -(2**110))[0] == gain != 0
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_scouted_taxa_rebuild_the_tree_that_the_source_trees_are_cut_from(seed, monkeypatch):
+    monkeypatch.setattr(starts, "SCOUTED", 10)
+    rng, names = random.Random(seed), [f"t{i:03}" for i in range(150)]
+    true = strategies.random_tree(rng, names)
+    sources = [naive.restrict(true, set(rng.sample(names, size))) for size in (150, 40, 40)]
+    objective = RobinsonFoulds(naive.to_profile(sources))
+    climber = Climber(objective.criterion(), NEVER_STOP)
+    climber.set_reach(2**110, 0)
+    add_stepwise(climber, objective.layout(), None, seed)
+    assert objective.score(to_tree(climber.joins(), objective.taxa)) == 0

@@ -396,21 +396,26 @@ class Climber:
         place = self.walk(node, self.sibling(node), self.above(self.parent[node]))
         if place == node:
             return False
-        if place == self.root:  # A place above the node is a slot: find the node below that branch.
-            place = self.top
-        elif place >= 2 * self.capacity:
-            place = self.path[place - 2 * self.capacity]
-        self.move(node, place)
+        self.move(node, self.node_at(place))
         return True
 
     @cython.cfunc
     @cython.nogil
+    @cython.inline
     @cython.exceptval(-1, check=False)
-    def sweep(self, part: cython.int, parts: cython.int) -> cython.int:
-        """Tries both sides of every branch in one part of the tree, and counts the moves."""
+    def node_at(self, place: cython.int) -> cython.int:
+        """The node below the branch that a walk has chosen. A place further up is a slot."""
+        if place == self.root:
+            return self.top
+        return self.path[place - 2 * self.capacity] if place >= 2 * self.capacity else place
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def sweep(self) -> cython.int:
+        """Tries both sides of every branch, and counts the moves."""
         moves: cython.int = 0
-        count: cython.longlong = self.list_all()
-        for i in range(count * (part + 1) // parts - 1, count * part // parts - 1, -1):
+        for i in range(self.list_all() - 1, -1, -1):
             if self.stop[0]:
                 break
             node = self.order[i]
@@ -423,12 +428,11 @@ class Climber:
                     moves += 1
         return moves
 
-    def climb(self, max_sweeps: cython.int, part: cython.int = 0, parts: cython.int = 1) -> Score:
+    def climb(self, max_sweeps: cython.int) -> Score:
         """Takes improving SPR moves until a sweep finds none, and returns the gain."""
-        assert 0 <= part < parts
         self.gain = self.heat = self.heat_share = 0
         with cython.nogil:
-            while max_sweeps and self.sweep(part, parts):
+            while max_sweeps and self.sweep():
                 max_sweeps -= 1
         return self.gain
 
@@ -447,31 +451,56 @@ class Climber:
             for done in range(sweeps):
                 self.heat = heat - step * done
                 self.heat_share = shares - shares * done // (sweeps + sweeps // 2)
-                self.sweep(0, 1)
+                self.sweep()
         return self.gain
 
-    def add_leaves(self, leaves: ConstInts, near: ConstInts, bound: Bytes) -> None:
-        """Builds a new tree by putting each leaf in turn at its best place.
+    def begin(self, one: cython.int, other: cython.int) -> None:
+        """Starts a new tree with two leaves."""
+        self.root, self.top, self.known, self.num_leaves = one, other, 0, 2
+        self.parent[other] = one
+        self.heat = self.heat_share = 0
 
-        A leaf's walk starts beside the leaf `near` it, if that is not -1, and after a stop the leaf
+    def add_leaves(self, leaves: ConstInts, near: ConstInts, bound: Bytes) -> None:
+        """Puts each leaf in turn at its best place.
+
+        A leaf's walk starts beside the node `near` it, if that is not -1, and after a stop the leaf
         stays there. But one that is `bound` by a constraint walks on, whatever it loses on the way.
         """
-        assert 2 < leaves.shape[0] == near.shape[0] == bound.shape[0] <= self.capacity
-        self.root, self.top, self.known = leaves[0], leaves[1], 0
-        self.parent[self.top] = self.root
-        self.heat = self.heat_share = 0
+        assert self.num_leaves + leaves.shape[0] <= self.capacity == near.shape[0] == bound.shape[0]
         slack: Score = self.slack
+        most_visits = self.most_visits
         unlimited: Score = 1 << SCORE_BITS
         with cython.nogil:
-            for i in range(2, leaves.shape[0]):
-                beside = near[leaves[i]]
-                if beside < 0 or beside == self.root:
-                    beside = self.top
-                self.attach(leaves[i], self.capacity + i - 2, beside)
+            for i in range(leaves.shape[0]):
+                joint = self.capacity + self.num_leaves - 2
+                self.attach(leaves[i], joint, self.start_at(near[leaves[i]]))
+                self.num_leaves += 1
                 self.slack = unlimited if bound[leaves[i]] else slack
+                self.most_visits = 0 if bound[leaves[i]] else most_visits
                 if bound[leaves[i]] or not self.stop[0]:
                     self.regraft(leaves[i])
-        self.num_leaves, self.slack = leaves.shape[0], slack
+        self.slack, self.most_visits = slack, most_visits
+
+    def scout(self, leaves: ConstInts, near: Ints) -> None:
+        """Moves `near` to where `add_leaves` would put each leaf alone, and changes no state."""
+        with cython.nogil:
+            for i in range(leaves.shape[0]):
+                if self.stop[0]:
+                    break
+                beside = self.start_at(near[leaves[i]])
+                place = self.walk(leaves[i], beside, self.above(beside))
+                near[leaves[i]] = beside if place == leaves[i] else self.node_at(place)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.inline
+    @cython.exceptval(-1, check=False)
+    def start_at(self, near: cython.int) -> cython.int:
+        return self.top if near < 0 or near == self.root else near
+
+    def preorder(self) -> NDArray[np.int32]:
+        """The nodes, parents first."""
+        return np.array(self.order[: self.list_all()])
 
     @cython.cfunc
     @cython.nogil

@@ -118,22 +118,3 @@ def earlier_neighbours(
                     found[i], reach = taxon[node], distance
                     break
     return neighbours
-
-
-def lined_up(order: ConstLongs, near: ConstInts) -> NDArray[np.int32]:
-    """Each taxon's place in a line where each in turn has stepped in just behind the one `near` it.
-
-    A taxon with none near it goes to the front.
-    """
-    size: cython.int = order.shape[0]
-    following: Ints = np.full(size + 1, -1, np.int32)  # The last stands for the front.
-    for i in range(size):
-        ahead = near[order[i]] if near[order[i]] >= 0 else size
-        following[order[i]], following[ahead] = following[ahead], order[i]
-    places = np.empty(size, np.int32)
-    place: Ints = places
-    ahead = size
-    for i in range(size):
-        ahead = following[ahead]
-        place[ahead] = i
-    return places

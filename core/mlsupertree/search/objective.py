@@ -113,7 +113,6 @@ class Tuning:
     starts: int = 2  # fruitless ones in a row that end the search, if the objective offers none
     patience: int = 12  # rounds without a gain that end one start
     budget: float = 1.0  # work that ends the search; 1 is about a second
-    shares_answers: bool = False  # whether what one workspace works out spares the others
 
 
 class Landscape(ABC):

@@ -18,12 +18,11 @@ from mlsupertree.monitor import Monitor
 from mlsupertree.search._climber import Climber, Sector
 from mlsupertree.search.joins import Joins
 from mlsupertree.search.objective import Landscape
-from mlsupertree.search.starts import add_stepwise, constrained
+from mlsupertree.search.starts import MOST_VISITS, add_stepwise, constrained
 from mlsupertree.splits.characters import part_of
 from mlsupertree.trees.tree import Tree
 
 # These have the same standing as the figures of a `Tuning`.
-MAX_PARTS = 32  # of a sweep that threads rehearse
 MAX_SWEEPS = 50  # of one climb
 FIRST_SWEEPS = 4  # of the whole tree, after stepwise addition
 WHOLE_REACH = 2  # times the slack of a walk in a sector
@@ -56,6 +55,7 @@ class Improver:
         self.tuning = tuning = landscape.tuning
         self.effort, self.budget = effort, 1e9 * tuning.budget * effort
         self.whole = Climber(constrained(landscape.criterion(), constraint), monitor.flag)
+        self.whole.most_visits = MOST_VISITS
         self.slack = part_of(tuning.unit, tuning.slack)
         self.judge: tuple[float, ...] | None = None  # the guide of a sector's last climb
         self._sector_work: list[int] = []  # of the round that is under way
@@ -97,14 +97,14 @@ class Improver:
         whole.set_reach(WHOLE_REACH * self.slack, tuning.slack_share)
         # Whole-tree moves cost more than moves in sectors, but can cross their borders.
         self.search_sectors(0, rng, pool)
-        far_gain = self._far_climb(pool)
+        far_gain = whole.climb(1)
         rounds = idle = 0
         patience, limit = tuning.patience * math.sqrt(self.effort), before + share * self.budget
         while idle < patience and self.work < limit and not self.monitor.stopped:
             gain = self.search_sectors(tuning.sweeps, rng, pool)
             rounds += 1
             if rounds % 4 == 0 or 2 * far_gain >= tuning.unit:
-                far_gain = self._far_climb(pool)
+                far_gain = whole.climb(1)
                 gain += far_gain
             idle = 0 if 2 * gain >= tuning.unit else idle + 1
         whole.climb(3)
@@ -147,31 +147,6 @@ class Improver:
                 gain += whole.fuse(better, 0, top, leaves)[0]
         return gain
 
-    def _far_climb(self, pool: Executor | None) -> int:
-        """One sweep over the whole tree, which only one thread can make.
-
-        Where answers are shared, the threads first try its parts on copies that they throw away.
-        """
-        whole = self.whole
-        if self.tuning.shares_answers and (parts := min(whole.num_leaves // 100, MAX_PARTS)) > 1:
-            whole.refresh_all()
-            work = self.work
-            ((top, joins, leaves),) = whole.sectors(whole.num_leaves, 0)
-
-            def rehearse(part: int) -> None:
-                climber = self._climber(whole.num_leaves)
-                with self._lock:
-                    climber.narrow(whole, top, leaves)
-                climber.plant(joins)
-                climber.set_reach(WHOLE_REACH * self.slack, self.tuning.slack_share)
-                climber.climb(1, part, parts)
-
-            if pool:
-                list(pool.map(rehearse, range(parts)))
-            whole.refresh_all()
-            whole.criterion.work = work
-        return whole.climb(1)
-
     def _annealing(self, sweeps: int, rng: np.random.RandomState) -> Annealing:
         tuning = self.tuning
         level = rng.random_sample()
@@ -184,7 +159,7 @@ class Improver:
         if self.monitor.stopped:
             return None, 0
         top, joins, leaves = sector
-        climber = self._climber(min(self.whole.num_leaves, 2 * self.tuning.sector_size + 4))
+        climber = self._climber()
         criterion = climber.criterion
         criterion.work = OVERHEAD
         with self._lock:
@@ -202,10 +177,11 @@ class Improver:
             return None, criterion.work
         return climber.joins(), criterion.work
 
-    def _climber(self, capacity: int) -> Climber:
-        """This thread's own."""
-        climbers: dict[int, Climber] = vars(self._local).setdefault("climbers", {})
-        if capacity not in climbers:
-            workspace = self.whole.criterion.workspace(capacity)
-            climbers[capacity] = Climber(workspace, self.monitor.flag)
-        return climbers[capacity]
+    def _climber(self) -> Climber:
+        """This thread's own, for sectors."""
+        if not hasattr(self._local, "climber"):
+            capacity = min(self.whole.num_leaves, 2 * self.tuning.sector_size + 4)
+            self._local.climber = Climber(
+                self.whole.criterion.workspace(capacity), self.monitor.flag
+            )
+        return self._local.climber

@@ -4,7 +4,7 @@ import numpy as np
 
 from mlsupertree.arrays import Floats, Indices, Mask
 from mlsupertree.search._climber import Climber
-from mlsupertree.search._starts import earlier_neighbours, lined_up, weigh_taxa
+from mlsupertree.search._starts import earlier_neighbours, weigh_taxa
 from mlsupertree.search.joins import Joins, to_joins
 from mlsupertree.splits._characters import Sum
 from mlsupertree.splits._criterion import Criterion
@@ -13,6 +13,10 @@ from mlsupertree.splits.distances import split_counts
 from mlsupertree.trees.tree import NULL, Forest, Tree
 
 NEVER_STOP = np.zeros(1, np.uint8)
+# Where the source trees are silent, a walk would cover the whole tree. On 30,000 taxa the mean walk
+# has 5 visits, and a limit of 200 cost no score.
+MOST_VISITS = 500
+SCOUTED = 4000  # In a larger tree, a run's taxa find their places before any of them is added.
 
 
 def constrained(criterion: Criterion, constraint: Tree | None) -> Criterion:
@@ -38,13 +42,25 @@ def add_stepwise(
     early = bound & (seed % 2 == 0)
     if layout is None:
         order, near = np.lexsort((noise, ~early)), np.full(size, NULL, np.int32)
+        ends = np.empty(0, np.intp)
     else:
         run, tips = _runs_by_evidence(layout, noise, early)
+        # Successive walks share states if their taxa are neighbours.
         order = np.lexsort((tips, tips < 0, ~early, run))
-        near = earlier_neighbours(layout.parent, layout.taxon, tips, np.argsort(order))
-        # Successive walks share the states of the rest of the tree if their taxa lie close.
-        order = np.lexsort((lined_up(order, near), ~early, run))
-    climber.add_leaves(order.astype(np.int32), near, bound.view(np.uint8))
+        rank = np.where(run < SCOUTED, np.argsort(order), run)
+        near = earlier_neighbours(layout.parent, layout.taxon, tips, rank)
+        ends = np.unique(run[run >= SCOUTED])
+    first, *scouted = np.split(order.astype(np.int32), ends)
+    climber.begin(first[0], first[1])
+    climber.add_leaves(first[2:], near, bound.view(np.uint8))
+    for leaves in scouted:
+        # Each change far from the last one rebuilds the large states near the top of the tree.
+        position = np.zeros(2 * size, np.intp)
+        nodes = climber.preorder()
+        position[nodes] = np.arange(len(nodes))
+        climber.scout(leaves[np.argsort(position[near[leaves]], kind="stable")], near)
+        leaves = leaves[np.lexsort((position[near[leaves]], ~early[leaves]))]
+        climber.add_leaves(leaves, near, bound.view(np.uint8))
 
 
 def _runs_by_evidence(layout: Forest, noise: Floats, early: Mask) -> tuple[Indices, Indices]:
@@ -88,6 +104,7 @@ def conform(draft: Tree, constraint: Tree | None, fallback: Tree | None = None) 
         criterion = Sum(criterion, displaying(Forest.of([fallback]), 1))
     climber = Climber(constrained(criterion, constraint), NEVER_STOP)
     climber.set_reach(3 * size, 0)
+    climber.most_visits = MOST_VISITS
     add_stepwise(climber, Forest.of([draft]), constraint, 0)
     climber.hang_from(0)
     return climber.joins()

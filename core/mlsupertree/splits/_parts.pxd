@@ -31,7 +31,7 @@ ctypedef Py_ssize_t FourPlaces[4]
 @cython.final
 cdef class Parts:
     cdef State* states
-    cdef Py_ssize_t num_slots
+    cdef Py_ssize_t num_slots, num_nodes
     cdef Ints source_taxa, block_taxa
     cdef Words leaf_memory, pair_memory
     cdef Word side_0[4]

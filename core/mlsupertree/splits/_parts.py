@@ -34,17 +34,18 @@ class Parts:
     if TYPE_CHECKING:  # Declared in the .pxd.
         states: cython.pointer[State]
         num_slots: int
+        num_nodes: int  # The slots past these are few, and are filled again and again.
         source_taxa: Ints  # how many taxa each source tree has
         block_taxa: Ints  # and each block, on side 1
         leaf_memory: Words
         pair_memory: Words  # scratch for `merge`
         side_0: cython.p_ulonglong
 
-    def __init__(self, num_slots: int) -> None:
+    def __init__(self, num_slots: int, num_nodes: int) -> None:
         self.states = cython.cast("State*", calloc(num_slots, cython.sizeof(State)))
         if not self.states:
             raise MemoryError
-        self.num_slots = num_slots
+        self.num_slots, self.num_nodes = num_slots, num_nodes
         self.side_0[HAS_0] = self.side_0[FIT_0] = ~cython.cast(Word, 0)
 
     def __dealloc__(self) -> None:
@@ -119,13 +120,14 @@ class Parts:
     def reserve(
         self, slot: cython.Py_ssize_t, parts: cython.Py_ssize_t, entries: cython.Py_ssize_t
     ) -> cython.int:
-        """Makes room in a slot that is no leaf, and gives back what it has no use for."""
+        """Makes room in a slot that is no leaf. One of the tree's nodes gives back much excess."""
         state = self.states + slot
-        if not parts < state[0].part_room <= 4 * parts + 64:
+        is_node: cython.bint = slot < self.num_nodes
+        if state[0].part_room <= parts or (is_node and state[0].part_room > 4 * parts + 64):
             free(state[0].parts)
             state[0].part_room = parts + (parts >> 3) + 2
             state[0].parts = cython.cast("Part*", malloc(state[0].part_room * cython.sizeof(Part)))
-        if not entries < state[0].entry_room <= 4 * entries + 64:
+        if state[0].entry_room <= entries or (is_node and state[0].entry_room > 4 * entries + 64):
             free(state[0].entries)
             state[0].entry_room = entries + (entries >> 3) + 1
             size = state[0].entry_room * cython.sizeof(Entry)

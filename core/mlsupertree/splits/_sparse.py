@@ -105,7 +105,7 @@ class SparseCharacters(Characters):
             self.set_weights(block, used[block])
 
         self.first_block, self.trail = first_block, 3 * self.capacity
-        self.parts = Parts(4 * self.capacity + 1)
+        self.parts = Parts(4 * self.capacity + 1, 2 * self.capacity)
         self.parts.load(trees.start, trees.parent, trees.taxon, character)
         self.level_memory = room_for(self.capacity, cython.sizeof(Level))
         self.touched = np.zeros(len(trees) // 64 + 1, np.uint64)
