@@ -19,10 +19,6 @@ from mlsupertree.trees.newick import newick
 from mlsupertree.trees.tree import ROOT
 
 
-def text(trees):
-    return Newick("\n".join(map(naive.text, trees)))
-
-
 def row_of(result, clade):
     return next(r for r in result.branches.rows() if sorted(r["clade"].split(",")) == list(clade))
 
@@ -56,14 +52,16 @@ def test_a_branch_that_no_input_supports_gets_zero_and_is_counted():
 @pytest.mark.parametrize("seed", range(8))
 def test_the_four_taxa_of_a_row_name_its_rivals(seed):
     truth, sources = noisy_case(seed, rooted=seed % 2)
-    result = score(text(sources), text([truth]), rooted=bool(seed % 2))
+    result = score(naive.newick(sources), naive.newick([truth]), rooted=bool(seed % 2))
     for row in result.branches.rows():
         a, b, c, d = (row[f"taxon_{key}"].replace("(root)", ROOT) for key in "abcd")
         clade = frozenset(row["clade"].split(","))
         assert frozenset([clade, naive.leaves(truth) - clade]) in naive.splits(truth)
         assert {a, b, c, d} & clade in ({a, b}, {c, d})
         if seed % 2 == 0:
-            rival = score(text([((a, c), (b, d)), tuple(naive.tips(truth))]), text([truth]))
+            rival = score(
+                naive.newick([((a, c), (b, d)), tuple(naive.tips(truth))]), naive.newick([truth])
+            )
             assert row_of(rival, sorted(clade))["rival_1"] == 1
 
 
@@ -97,9 +95,9 @@ def supports(tree):
 @pytest.mark.parametrize("seed", range(6))
 def test_rooting_moves_no_support(seed):
     truth, sources = noisy_case(seed)
-    plain = score(text(sources), text([truth]))
+    plain = score(naive.newick(sources), naive.newick([truth]))
     for clade in naive.clades(truth)[seed:-1:4]:
-        result = score(text(sources), text([truth]), outgroup=sorted(clade))
+        result = score(naive.newick(sources), naive.newick([truth]), outgroup=sorted(clade))
         assert clade in map(naive.leaves, naive.nested(result.tree))
         assert len(naive.nested(result.tree)) == 2
         assert supports(result.tree) == supports(plain.tree)
@@ -109,7 +107,7 @@ def test_rooting_moves_no_support(seed):
 @pytest.mark.parametrize("rooting", [{}, {"rooted": True}, {"outgroup": "t05"}])
 def test_each_shown_branch_knows_its_split(rooting):
     truth, sources = noisy_case(1, rooted="rooted" in rooting)
-    result = score(text(sources), text([truth]), **rooting)
+    result = score(naive.newick(sources), naive.newick([truth]), **rooting)
     clades, taxa = naive.clades(result.topology), naive.leaves(truth)
     numbered = {"node": np.arange(result.topology.num_nodes)}
     shown = result.shown(replace(result.topology, branch_columns=numbered))
@@ -128,7 +126,7 @@ def test_the_midpoint_is_midway_along_the_longest_path(seed):
     rng = random.Random(seed)
     truth = naive.to_tree(strategies.random_tree(rng, strategies.names(4 + seed)))
     truth = strategies.with_lengths(rng, truth)
-    tree = score(Newick(newick(truth)), text([truth]), midpoint=True).to_dendropy()
+    tree = score(Newick(newick(truth)), naive.newick([truth]), midpoint=True).to_dendropy()
     heights = [
         max(tip.distance_from_root() for tip in side.leaf_iter())
         for side in tree.seed_node.child_nodes()
@@ -172,8 +170,8 @@ def test_sources_are_ranked_by_the_share_contradicted():
 @pytest.mark.parametrize("criterion", ["ml", "mrp"])
 def test_score_repeats_what_infer_says(criterion):
     _, sources = noisy_case(3, count=16)
-    found = infer(text(sources), criterion=criterion)
-    scored = score(text(sources), Newick(found.newick), criterion=criterion)
+    found = infer(naive.newick(sources), criterion=criterion)
+    scored = score(naive.newick(sources), Newick(found.newick), criterion=criterion)
     measure = naive.rf if criterion == "ml" else naive.parsimony
     assert found.score == scored.score == sum(measure(found.tree, tree) for tree in sources)
     assert found.newick == scored.newick

@@ -25,10 +25,6 @@ LOOSE = "(((b,c),(d,e)),((f,g),(h,i)),((j,k),(l,(m,n))));\n((a,b),f,j);\n"
 ISLANDS = "((((B,E),F),A),(C,D));\n(((D,F),(B,(C,E))),A);\n"
 
 
-def newick(trees):
-    return Newick("\n".join(map(naive.text, trees)))
-
-
 def split_sets(trees):
     return {frozenset(naive.splits(tree)) for tree in trees}
 
@@ -41,13 +37,13 @@ def test_exact_ties_are_those_of_brute_force(seed, criterion):
     sources = random_sources(random.Random(seed), taxa, 4, missing=0.25)
     options = {"rooted": rooted, "criterion": criterion}
     measure = naive.rf if criterion == "ml" else naive.parsimony
-    result = infer(newick(sources), ties=True, **options)
+    result = infer(naive.newick(sources), ties=True, **options)
     scores = {t: sum(measure(t, source) for source in sources) for t in naive.all_trees(taxa)}
     best = split_sets(tree for tree, value in scores.items() if value == result.score)
     assert result.ties.count == len(result.ties.trees) == len(best)
     assert split_sets(result.ties.trees) == best
     assert naive.splits(result.ties.trees[0]) == naive.splits(result.topology)
-    few = infer(newick(sources), max_ties=1, **options).ties
+    few = infer(naive.newick(sources), max_ties=1, **options).ties
     assert (few.count, len(few.trees)) == (len(best), 1)
     assert naive.splits(few.consensus) == frozenset.intersection(*best)
 
@@ -77,8 +73,8 @@ def test_the_shortest_trees_under_weights_and_a_constraint_are_those_of_brute_fo
     sources = random_sources(rng, taxa, 60 if seed else 2)  # More splits than fit in one word.
     weights = [rng.randint(1, 2) for _ in sources]
     bound = random_tree(rng, rng.sample(taxa, 5))
-    given = {"weights": weights, "constraint": newick([bound]), "criterion": "mrp"}
-    result = infer(newick(sources), ties=True, effort=0, **given)
+    given = {"weights": weights, "constraint": naive.newick([bound]), "criterion": "mrp"}
+    result = infer(naive.newick(sources), ties=True, effort=0, **given)
     allowed = [naive.to_tree(t) for t in naive.all_trees(taxa) if not naive.rf(t, bound)]
     scores = list(map(result.method.objective(result.profile).score, allowed))
     best = [tree for tree, score in zip(allowed, scores, strict=True) if score == min(scores)]
@@ -208,7 +204,7 @@ def test_majority_minus_has_the_split_that_the_binary_median_lacks(extra):
 @pytest.mark.parametrize("metric", ["nni", "spr", "tbr"])
 @pytest.mark.parametrize("seed", range(3))
 def test_trying_every_tree_counts_the_ties_exactly(metric, seed):
-    trees = newick(random_sources(random.Random(seed), names(6), 3, missing=0.1))
+    trees = naive.newick(random_sources(random.Random(seed), names(6), 3, missing=0.1))
     result = infer(trees, metric=metric, weights=[0.1, 0.2, 0.3], ties=True, threads=1)
     every = [naive.to_tree(tree) for tree in naive.all_trees(names(6))]
     best = [
