@@ -158,7 +158,7 @@ SIZED_CASES = {
     "taxonomy-names": f"{STUDIES} --support agreement {TAXONOMY} --named-tree n.nwk "
     "--broken-taxa b.tsv --placements p.tsv",
     "taxonomy": f"infer studies-N.nwk {FROM_TRUTH} {TAXONOMY}",
-    "complete": f"infer studies-N.nwk {FROM_TRUTH} {TAXONOMY} --complete",
+    "complete": f"infer studies-N.nwk --effort 0 {TAXONOMY} --complete",
     "rank": f"infer studies-N.nwk --effort 0 {TAXONOMY} --rank genus",
     "dates": "score dated-N.nwk --tree true-N.nwk --support agreement",
     "ages": "score dated-N.nwk --tree true-N.nwk --support agreement --ages a.tsv",
@@ -214,7 +214,6 @@ THREADED = (
     "species-tree",
     "score",
     "compare",
-    "check",
     "place",
     "gene-trees",
     "consistency",
