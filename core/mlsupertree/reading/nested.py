@@ -12,6 +12,7 @@ from mlsupertree.reading._newick import Fault
 Handle = TypeVar("Handle")
 
 _NOT_IN_ANNOTATION = re.compile(r"""[\[\]{}",:;]""")
+_LINE_BREAK, _BARE_LENGTH = re.compile(r"\s*[\r\n]\s*"), re.compile(r"[-+.0-9A-Za-z]*")
 _SUPPORT = re.compile(
     r"(?!.*(dup|specia|transfer|concord|_?(sd|stddev)$))"
     r"(.*(boot|jack|prob|poster|bayes|support|alrt).*|unknown|confidence|ml|bs|pp|)",
@@ -34,7 +35,9 @@ def clade_node(name: object, length: object, confidences: Sequence[tuple[object,
 
 
 def quoted(label: object) -> str:
-    return "'" + re.sub(r"\s*[\r\n]\s*", " ", str(label)).replace("'", "''") + "'"
+    text = str(label)
+    text = text if text.isprintable() else _LINE_BREAK.sub(" ", text)
+    return "'" + text.replace("'", "''") + "'"
 
 
 def linked(
@@ -87,4 +90,4 @@ def _text(node: Node) -> str:
         return text
     # Quotes make the scanner refuse a length that would otherwise read as more of the tree.
     length = str(node.length).strip()
-    return f"{text}:{length if re.fullmatch(r'[-+.0-9A-Za-z]*', length) else quoted(length)}"
+    return f"{text}:{length if _BARE_LENGTH.fullmatch(length) else quoted(length)}"

@@ -6,8 +6,9 @@ import math
 from typing import Any
 
 from mlsupertree.reading.batch import Batch, Entry
-from mlsupertree.reading.nested import Node, as_newick, clade_node
+from mlsupertree.reading.nested import Node, as_newick, clade_node, quoted
 from mlsupertree.trees import surgery
+from mlsupertree.trees.newick import bracketed
 from mlsupertree.trees.tree import NULL, ROOT, Tree
 
 
@@ -44,15 +45,11 @@ def add_object(batch: Batch, tree: Any, entry: Entry) -> bool:
 def _own(tree: Tree) -> str:
     if tree.taxa[0] == ROOT:
         tree = surgery.drop_root(tree)
-    children: list[list[int]] = [[] for _ in tree.parent]
-    for node, parent in enumerate(tree.parent[:-1].tolist()):
-        children[parent].append(node)
-
-    def describe(node: int) -> Node:
-        taxon = tree.taxon[node]
-        return Node(tree.support[node] if taxon == NULL else tree.taxa[taxon], tree.length[node])
-
-    return as_newick(tree.num_nodes - 1, children.__getitem__, describe)
+    labels = (
+        quoted(tree.taxa[taxon]) if taxon != NULL else "" if math.isnan(support) else repr(support)
+        for taxon, support in zip(tree.taxon.tolist(), tree.support.tolist(), strict=True)
+    )
+    return bracketed(tree, map("{}:{!r}".format, labels, tree.length.tolist()))
 
 
 def _dendropy(node: Any) -> Node:

@@ -65,6 +65,15 @@ def newick_lines(
         first = last
 
 
+def bracketed(tree: Tree, texts: Iterable[str]) -> str:
+    """Newick without its semicolon, in which each node has just the text that is given for it."""
+    nodes, nothing = np.arange(tree.num_nodes, dtype=np.int32), np.empty(0)
+    parent, taxon = (np.ascontiguousarray(c, np.int32) for c in (tree.parent, tree.taxon))
+    start = np.array([0, tree.num_nodes], np.int64)
+    text = _text.write(start, parent, taxon, nothing, nothing, nodes, *_packed(texts), NULL)
+    return str(text[:-2].data, "utf-8", "surrogatepass")
+
+
 @lru_cache(maxsize=1)  # A simulation writes batch after batch on the same taxa.
 def _names(taxa: tuple[str, ...], underscores: bool) -> _Words:
     return _packed(quoted(name, underscores=underscores) for name in taxa)
