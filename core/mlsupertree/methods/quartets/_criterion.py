@@ -38,6 +38,7 @@ class QuartetCriterion(Criterion):
 
     genes: Genes
     weights: ConstLongs
+    num_genes: cython.int  # that have any joins
     grain: cython.double
     scale: Score
     # After the search's slots comes one for each depth of the walk, which holds all of U.
@@ -65,7 +66,7 @@ class QuartetCriterion(Criterion):
     ) -> None:
         assert weights.shape[0] == len(genes.resolved)
         self.genes, self.weights, self.grain, self.scale = genes, weights, grain, scale
-        self.capacity = held.shape[0]
+        self.capacity, self.num_genes = held.shape[0], int(np.count_nonzero(np.diff(genes.first)))
         capacity = int(self.capacity)
         self.held = np.pad(held, ((0, 3 * capacity), (0, 0)))
         self.sets = Frontiers(genes, 4 * capacity, capacity if whole is None else 0)
@@ -118,7 +119,7 @@ class QuartetCriterion(Criterion):
             for word in range(self.held.shape[1]):
                 self.held[i, word] = whole.held[slots[i], word]
         self.epoch += 1
-        self.work += 2 * count * self.weights.shape[0]
+        self.work += 2 * count * self.num_genes
         return 0
 
     @cython.cfunc
@@ -210,7 +211,8 @@ class QuartetCriterion(Criterion):
         result = cython.address(self.counts.result[0])
         index: cython.int
         j: cython.int
-        sums[0] = sums[1] = sums[2] = entry[WORK] = 0
+        sums[0] = sums[1] = sums[2] = 0
+        entry[WORK] = self.num_genes  # Each is lined up, even if it cannot answer.
         self.counts.lanes.line_up(cython.address(self.slots[0]), 4, covering)
         for index in range(self.counts.lanes.count):
             entry[WORK] += self.counts.weigh(index, covering)

@@ -223,7 +223,7 @@ class Quartets(LocalObjective):
             slack_share=0.4 if joins < MANY_JOINS else 0.25,
             sector_size=128 if joins < MANY_JOINS else 32,
             patience=0,  # Fusing more starts pays better than annealing.
-            starts=8,
+            starts=8 if self._depth < 4 * SPARSE else 4,  # Many genes leave few local optima.
             budget=0.5 + 2.5e-3 * math.sqrt(min(joins, 300_000)),
         )
 
