@@ -41,6 +41,9 @@ _TAILS = 4.0  # Student's degrees of freedom
 # The draws are normal, with variances taken as known. Unwidened, 95% intervals held 90 to 93%.
 _WIDER = 1.3
 _ROUNDS, _ROUNDS_IF_LEARNED, _MOST_STEPS = 8, 3, 200
+# While the errors are learned, a solution of many readings stops after this many steps times
+# readings, or after the fewest steps. Its residuals, which are all that is used, settle first.
+_LEARNING_WORK, _FEWEST_STEPS = 5_000_000, 15
 _SIMULATED_READINGS, _MOST_SIMULATIONS = 3000, 3
 
 
@@ -85,11 +88,12 @@ class Consensus:
         logs = np.log(readings.age * units.factor[source])
         self.misfit, self.scale_misfit = np.ones((2, len(source)))
         learning = errors is None and np.bincount(readings.node).max() > 1
+        steps = min(max(_LEARNING_WORK // max(len(source), 1), _FEWEST_STEPS), _MOST_STEPS)
         for _ in range(_ROUNDS if learning else _ROUNDS_IF_LEARNED):
             self._weigh()
-            fit = self._solve(logs)
+            fit = self._solve(logs, steps)
             if learning:
-                self._learn(self._squares(fit), self._freedom())
+                self._learn(self._squares(fit), self._freedom(steps))
             self._doubt(fit)
         self._weigh()
         fit = self._solve(logs)
@@ -114,7 +118,7 @@ class Consensus:
     def _means(self, values: Floats) -> Floats:
         return np.bincount(self.readings.node, self.say * values, self.num_nodes) / self.total
 
-    def _solve(self, logs: Floats) -> _Fit:
+    def _solve(self, logs: Floats, steps: int = _MOST_STEPS) -> _Fit:
         """By conjugate gradients on the shifts.
 
         The preconditioner solves each source exactly, as if the others were right.
@@ -125,7 +129,7 @@ class Consensus:
         left = say * (logs - self._means(logs)[node])
         shift, way, image = np.zeros((3, len(logs)))
         last = np.inf
-        for _ in range(_MOST_STEPS):
+        for _ in range(steps):
             better = kernel.smooth(*walk, left)
             size = (left * better).sum()
             if size < 1e-5 * self.weight.min():
@@ -154,11 +158,11 @@ class Consensus:
         kinds = steps * self.calibrated, steps * ~self.top, fit.noise**2 / self.noise
         return np.array([self._by_source(kind) for kind in kinds])
 
-    def _freedom(self) -> Floats:
+    def _freedom(self, steps: int) -> Floats:
         """What `_squares` would be if the variances were right. The seed is fixed, to converge."""
         rng = np.random.RandomState(0)
         count = min(_SIMULATED_READINGS // len(self.noise) + 1, _MOST_SIMULATIONS)
-        fits = (self._solve(np.add(*self._simulated(rng))) for _ in range(count))
+        fits = (self._solve(np.add(*self._simulated(rng)), steps) for _ in range(count))
         return np.mean([self._squares(fit) for fit in fits], axis=0)
 
     def _learn(self, squares: Floats, freedom: Floats) -> None:

@@ -100,7 +100,7 @@ class _Sides:
         self.forks, kind, counts = np.unique(forks, return_inverse=True, return_counts=True)
         self.fork_share = counts / count
         self.settled = np.zeros(len(self.hashes), bool)
-        for sides, end in zip(np.split(side, 2), (above, nodes), strict=True):
+        for sides, end in (side[: len(nodes)], above), (side[len(nodes) :], nodes):
             firm = (self.fork_share[kind[end]] >= FIRM) & (trees.taxon[end] == NULL)
             self.settled[sides[firm]] = True
 
