@@ -3,9 +3,11 @@
 import pickle
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
+from mlsupertree import infer
 from mlsupertree.errors import SupertreeError
 from mlsupertree.memory import require_memory
 
@@ -36,3 +38,9 @@ def test_a_limit_on_the_address_space_counts():
 def test_a_small_need_imports_nothing():
     run = python("import sys; require_memory(1e6, 'it'); print('psutil' in sys.modules)")
     assert run.stdout == "False\n"
+
+
+def test_dating_that_cannot_fit_ends_before_the_search(monkeypatch):
+    monkeypatch.setattr("mlsupertree.dating.dater._BYTES_PER_NODE", 1e15)
+    with pytest.raises(MemoryError, match=r"ages of the dated source trees.*`dates` no"):
+        infer(Path(__file__).parents[1] / "examples" / "dated.nwk")

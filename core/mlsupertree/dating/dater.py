@@ -19,9 +19,11 @@ from mlsupertree.dating.root import contradicts, likely_roots, mostly_rooted_els
 from mlsupertree.dating.timescale import Evidence, Timescale
 from mlsupertree.dating.wording import describe
 from mlsupertree.errors import OptionError
+from mlsupertree.memory import require_memory
 from mlsupertree.trees.profile import Profile, single_copy
 from mlsupertree.trees.tree import NULL
 
+_BYTES_PER_NODE = 340  # of the dated trees, as measured on 5.6 million
 _TOO_OLD = 1.1  # times the height of the oldest source tree
 
 
@@ -34,6 +36,10 @@ class Dater:
         self.by_sources = bool(is_dated(profile).any()) and not options.get("keep_lengths")
         self.by_lengths = options["calibrations"] is not None and not self.by_sources
         self.calibrations = calibrations
+        if self.by_sources:
+            nodes = int(np.diff(profile.trees.start)[is_dated(profile)].sum())
+            advice = "If their lengths are no times, give --dates no."
+            require_memory(_BYTES_PER_NODE * nodes, "the ages of the dated source trees", advice)
         if options["calibrations"] is None:
             return
         if not (self.by_sources or roots_asked(profile, options)):
