@@ -18,7 +18,7 @@ from mlsupertree.methods.mrp.objective import Parsimony
 from mlsupertree.methods.rf.objective import RobinsonFoulds
 from mlsupertree.posterior import walker
 from mlsupertree.posterior.choice import likeliest_tie, most_probable
-from mlsupertree.posterior.probabilities import SplitProbabilities, split_counts
+from mlsupertree.posterior.probabilities import Convergence, SplitProbabilities, split_counts
 from mlsupertree.posterior.sampler import Chains, sample_posterior
 from mlsupertree.splits.distances import rf_distances
 from mlsupertree.trees import surgery
@@ -238,6 +238,13 @@ def test_chains_go_on_only_where_their_halves_differ(monkeypatch):
     planned = sizes()
     assert free[0] > 1.5 * planned[0]
     assert free[1] == planned[1]
+
+
+def test_more_chains_run_while_they_disagree(monkeypatch):
+    trees = Newick("((a,b),c,(d,e)); ((a,c),b,(d,f));")
+    assert infer(trees).summary["posterior"]["chains"] == 2
+    monkeypatch.setattr(Convergence, "LIMIT", 0)
+    assert infer(trees).summary["posterior"]["chains"] == 8
 
 
 def test_sectors_give_the_probabilities_of_the_whole_tree(monkeypatch):

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from mlsupertree.arrays import MIX
+from mlsupertree.arrays import MIX, weighted_median
 from mlsupertree.posterior._ages import Ages, mean_heights, midpoints, source_ancestors
 from mlsupertree.posterior._clades import KeyTable
 from mlsupertree.posterior.sectors import Sectors
@@ -137,7 +137,7 @@ class Clocks:
     def parameters(self) -> dict[str, float]:
         return {
             "trees_with_heights": len(self.trees),
-            "height_error": float(np.median(self.variance) ** 0.5),
+            "height_error": float(weighted_median(self.variance, np.ones(len(self.trees))) ** 0.5),
             "scale_spread": float(self.scatter**0.5),
         }
 

@@ -51,7 +51,7 @@ def run_chain(shared: tuple[Problem, Monitor], task: Task) -> dict[str, Any]:
     problem, monitor = shared
     walker = Walker(problem, task.seed, monitor.flag)
     fit_work = FIT_WORK + FIT_WORK_PER_NODE * len(problem.sources.trees.parent)
-    fits = int(min(FIT_SHARE * task.work / fit_work, task.sweeps / 200))
+    fits = int(min(FIT_SHARE * task.work / fit_work, task.sweeps / 125))
     rounds = int(np.clip(fits // 2, FEWEST_FITS, MOST_FITS))
     for done in range(rounds):
         share = BURN_IN / rounds

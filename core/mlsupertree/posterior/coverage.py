@@ -16,6 +16,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
+from mlsupertree.arrays import weighted_median
 from mlsupertree.posterior._coverage import Coverage, passed_subtrees
 from mlsupertree.posterior.sectors import Sectors
 from mlsupertree.posterior.sources import Sources, clade_hashes
@@ -93,7 +94,8 @@ class Sampling:
     def parameters(self) -> dict[str, float]:
         if not len(self.density):
             return {}
-        return {"sampling_density": float(np.median(self.density)), "far_outgroups": self.outgroups}
+        density = weighted_median(self.density, np.ones(len(self.density)))
+        return {"sampling_density": float(density), "far_outgroups": self.outgroups}
 
     def learn(self, tree: Tree) -> None:
         """Fits each study to a binary tree with a root of two children."""

@@ -23,9 +23,10 @@ from mlsupertree.trees.tree import Forest, Tree
 
 CHAINS = 2  # at an effort of 1
 MAX_CHAINS = 8
+FEW_TAXA = 1000  # Up to here, further chains cost under a second.
 LEAST_EFFORT = 0.1
 # At an effort of 1. On 10,000 taxa, five times as much lowers the Brier score by 2%.
-WORK, WORK_PER_TAXON, SWEEPS, SPREAD = 2e7, 4e4, 2000, 0.035
+WORK, WORK_PER_TAXON, SWEEPS, SPREAD = 2e7, 4e4, 1000, 0.035
 # The work that it may go on for, by the number of taxa: enough for simulated studies to converge.
 MOST_WORK = [0, 2000, 10**6], [6e7, 6e8, 1.1e11]
 SEEDS = 2  # the key of the chains' seeds, among those of other jobs
@@ -119,7 +120,8 @@ class Chains:
         size = len(self.start.taxa)
         count = int(np.clip(CHAINS * self.effort**0.5, CHAINS, MAX_CHAINS))
         each = max(self.effort, LEAST_EFFORT) * CHAINS / count
-        work, sweeps = int(each * (WORK + WORK_PER_TAXON * size)), int(each * SWEEPS)
+        work = int(each * (WORK + WORK_PER_TAXON * size))
+        sweeps = int(each * max(SWEEPS, 15 * SWEEPS / size))  # The smallest trees cost nothing.
         longest = int(each * np.interp(size, *MOST_WORK)), SPREAD / each**0.5
         fewest = max(20, -(-self.min_samples // count))
         most = max(fewest, min(int(1000 * max(each, 1)), MAX_NODES // (2 * size)))
@@ -133,8 +135,20 @@ class Chains:
         self, work: Callable[[Any, Task], Any], shared: object, taxa: tuple[str, ...], model: str
     ) -> Posterior | None:
         """Runs the chains, which draw trees on `taxa`. There is none if they are stopped."""
-        chains = [] if self.monitor.stopped else self.run(work, shared, self.tasks(model))
-        return None if self.monitor.stopped else Posterior.of(chains, taxa, self.start.taxa)
+        tasks = self.tasks(model)
+        chains: list[dict[str, Any]] = []
+        while not self.monitor.stopped:
+            chains += self.run(work, shared, tasks)
+            if self.monitor.stopped:
+                break
+            found = Posterior.of(chains, taxa, self.start.taxa)
+            more = range(len(chains), min(2 * len(chains), MAX_CHAINS))
+            can_afford = len(taxa) <= FEW_TAXA and self.effort >= 1
+            if found.splits.convergence.reached or not (more and can_afford):
+                return found
+            # Chains can settle on different parameters, and then only more of them help.
+            tasks = [replace(tasks[0], seed=job_seed(self.seed, SEEDS, index)) for index in more]
+        return None
 
 
 def sample_posterior(profile: Profile, chains: Chains) -> Posterior | None:
