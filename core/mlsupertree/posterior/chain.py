@@ -20,6 +20,7 @@ BURN_IN = 0.4  # of a chain's work
 FEWEST_FITS, MOST_FITS = 4, 8  # in the burn-in
 FIT_SHARE = 0.6  # Learning may add this much to a chain's work...
 FIT_WORK, FIT_WORK_PER_NODE = 2e6, 400  # ...and costs this much each time.
+ENOUGH = 110  # sweeps for simulated studies of any size to converge; worth twice the most work
 ROUND = 20  # sweeps between two cuts of a tree into sectors
 
 
@@ -69,10 +70,8 @@ def run_chain(shared: tuple[Problem, Monitor], task: Task) -> dict[str, Any]:
     if monitor.stopped:
         return {}
     spread = SplitProbabilities.of((), [part.splits for part in parts]).convergence.spread
-    more = (
-        int(min(half * (spread / task.spread) ** 2, task.most_work / pace, 4 * task.sweeps))
-        - 2 * half
-    )
+    most = np.clip(ENOUGH, task.most_work / pace, 2 * task.most_work / pace)
+    more = int(min(half * (spread / task.spread) ** 2, most, 4 * task.sweeps)) - 2 * half
     if 2 * more > half:
         walker.focus()
         if more > 3 * half:  # A chain that mixes slowly also needs a longer burn-in.

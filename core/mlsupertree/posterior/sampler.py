@@ -27,7 +27,7 @@ FEW_TAXA = 1000  # Up to here, further chains cost under a second.
 LEAST_EFFORT = 0.1
 # At an effort of 1. On 10,000 taxa, five times as much lowers the Brier score by 2%.
 WORK, WORK_PER_TAXON, SWEEPS, SPREAD = 2e7, 4e4, 1000, 0.035
-# The work that it may go on for, by the number of taxa: enough for simulated studies to converge.
+# The work that it may go on for, by the number of taxa. Middling trees can afford the most.
 MOST_WORK = [0, 2000, 10**6], [6e7, 6e8, 1.1e11]
 SEEDS = 2  # the key of the chains' seeds, among those of other jobs
 MAX_NODES = 200_000  # in one chain's sample, unless more trees are asked for
