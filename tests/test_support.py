@@ -72,7 +72,7 @@ def test_a_loosely_placed_taxon_is_a_rogue():
 
 
 def test_more_samples_than_the_labels_need_are_drawn():
-    result = infer(ROGUE, num_samples=2500)
+    result = infer(Newick(6 * LADDER), num_samples=2500)
     assert len(result.samples) == 2500 > result.summary["posterior"]["samples"]
     with pytest.raises(OptionError, match="local posteriors"):
         infer(ROGUE, num_samples=1, metric="quartet")

@@ -52,8 +52,8 @@ def run_chain(shared: tuple[Problem, Monitor], task: Task) -> dict[str, Any]:
     problem, monitor = shared
     walker = Walker(problem, task.seed, monitor.flag)
     fit_work = FIT_WORK + FIT_WORK_PER_NODE * len(problem.sources.trees.parent)
-    fits = int(min(FIT_SHARE * task.work / fit_work, task.sweeps / 125))
-    rounds = int(np.clip(fits // 2, FEWEST_FITS, MOST_FITS))
+    fits = int(min(FIT_SHARE * task.work / fit_work, task.sweeps / 70))
+    rounds = int(np.clip(fits // 3, FEWEST_FITS, MOST_FITS))
     for done in range(rounds):
         share = BURN_IN / rounds
         pace = walker.burn(done / rounds, share * task.work, share * task.sweeps)
@@ -71,12 +71,14 @@ def run_chain(shared: tuple[Problem, Monitor], task: Task) -> dict[str, Any]:
         return {}
     spread = SplitProbabilities.of((), [part.splits for part in parts]).convergence.spread
     most = np.clip(ENOUGH, task.most_work / pace, 2 * task.most_work / pace)
-    more = int(min(half * (spread / task.spread) ** 2, most, 4 * task.sweeps)) - 2 * half
+    more = int(min(half * (spread / task.spread) ** 2, most, 2 * task.sweeps)) - 2 * half
     if 2 * more > half:
         walker.focus()
         if more > 3 * half:  # A chain that mixes slowly also needs a longer burn-in.
             del parts[0]
-        parts.append(_draw(walker, more, fits + 1, gap, monitor.within(0.6, 1)))
+        # On a small tree, it is mostly the parameters that differ between the halves.
+        fits = fits + 1 if walker.has_sectors else fits * min(-(-more // half), 3)
+        parts.append(_draw(walker, more, fits, gap, monitor.within(0.6, 1)))
     if monitor.stopped:
         return {}
     trees = np.concatenate([part.trees for part in parts], axis=1)

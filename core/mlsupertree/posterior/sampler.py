@@ -26,8 +26,9 @@ MAX_CHAINS = 8
 FEW_TAXA = 1000  # Up to here, further chains cost under a second.
 LEAST_EFFORT = 0.1
 # At an effort of 1. On 10,000 taxa, five times as much lowers the Brier score by 2%.
-WORK, WORK_PER_TAXON, SWEEPS, SPREAD = 2e7, 4e4, 1000, 0.035
-# The work that it may go on for, by the number of taxa. Middling trees can afford the most.
+SWEEPS, SPREAD = 1000, 0.035
+# By the number of taxa: the work that a chain is planned for, and that which it may go on for.
+WORK = [0, 10**6], [4.2e7, 4e10]
 MOST_WORK = [0, 2000, 10**6], [6e7, 6e8, 1.1e11]
 SEEDS = 2  # the key of the chains' seeds, among those of other jobs
 MAX_NODES = 200_000  # in one chain's sample, unless more trees are asked for
@@ -120,7 +121,7 @@ class Chains:
         size = len(self.start.taxa)
         count = int(np.clip(CHAINS * self.effort**0.5, CHAINS, MAX_CHAINS))
         each = max(self.effort, LEAST_EFFORT) * CHAINS / count
-        work = int(each * (WORK + WORK_PER_TAXON * size))
+        work = int(each * np.interp(size, *WORK))
         sweeps = int(each * max(SWEEPS, 15 * SWEEPS / size))  # The smallest trees cost nothing.
         longest = int(each * np.interp(size, *MOST_WORK)), SPREAD / each**0.5
         fewest = max(20, -(-self.min_samples // count))
