@@ -108,10 +108,12 @@ def test_doubtful_branches_are_counted_listed_drawn_and_linked(page):
 
 
 def test_rogues_ties_outliers_flow_and_samples_lead_into_the_tree(page):
-    loose = Newick("((a,b),(c,(d,(e,(f,(g,(h,(i,(j,(k,(l,m)))))))))));" * 6 + "(x,a,(l,m));")
+    ladder = "((a,b),(c,(d,(e,(f,(g,(h,(i,(j,(k,(l,m)))))))))));"
+    loose = Newick(6 * ladder + "(x,a,(l,m));")
+    torn = Newick(6 * ladder + ladder.replace("c", "(c,x)") + ladder.replace("k", "(k,x)"))
     for result, section in (
         (infer(loose, ties=True), "ties"),
-        (infer(loose, find_rogues=True), "rogues"),
+        (infer(torn, find_rogues=True), "rogues"),
         (species_tree(EXAMPLES / "contaminated.nwk", find_outliers=True), "outliers"),
         (species_tree(EXAMPLES / "hybrid.nwk", find_gene_flow=True), "gene-flow"),
         (place(EXAMPLES / "markers", EXAMPLES / "published.nwk"), "sure"),
