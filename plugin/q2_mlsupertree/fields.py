@@ -11,12 +11,12 @@ from qiime2.plugin import Bool, Categorical, Choices, List, MetadataColumn, Nume
 from q2_mlsupertree.arguments import comma_lists, mapping, members, one_file, rows
 from q2_mlsupertree.declarations import options_of
 from q2_mlsupertree.formats import (
+    PLOT_SUFFIXES,
     SupertreeRecordV1DirectoryFormat,
     SupertreeTableV1Format,
     TreeSetV1DirectoryFormat,
 )
 from q2_mlsupertree.messages import ROOTS
-from q2_mlsupertree.results import SUFFIXES
 from q2_mlsupertree.semantic_types import (
     ANY_TREE,
     ROOTED_RECORD,
@@ -168,7 +168,7 @@ EXTRAS = (
     Field("plots", Bool, bool, "Keep in the record all drawings.", False),
     Field(
         "plot_formats",
-        List[Str % Choices(*SUFFIXES["plot"])],
+        List[Str % Choices(*PLOT_SUFFIXES)],
         list,
         "Keep the drawings in these formats only, and not in all three. For a large tree, PDF is "
         "the most useful, and PNG takes most of the time.",

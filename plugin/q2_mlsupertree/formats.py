@@ -23,6 +23,7 @@ QUICK_BYTES = 100_000
 QUICK_FILES = 10
 QUICK_ROWS = 100
 
+PLOT_SUFFIXES = ["png", "svg", "pdf"]
 MATRIX_SUFFIXES = {"nexus": "nex", "phylip": "phy", "tnt": "tnt", "fasta": "fasta", "csv": "csv"}
 # The library's tables put an apostrophe before text that a spreadsheet would take for a formula.
 DISARMED = re.compile(r"^'(?=\s*[=+\-@])")

@@ -10,6 +10,7 @@ from q2_types.tree import NewickFormat
 from mlsupertree import OptionError
 from q2_mlsupertree.declarations import File, files_of
 from q2_mlsupertree.formats import (
+    PLOT_SUFFIXES,
     SupertreeRecordV1DirectoryFormat,
     SupertreeTableV1Format,
     TreeSetV1DirectoryFormat,
@@ -24,7 +25,7 @@ SUFFIXES = {
     "table": ["tsv"],
     "summary": ["json"],
     "report": ["html"],
-    "plot": ["png", "svg", "pdf"],
+    "plot": PLOT_SUFFIXES,
     "text": ["mt"],
 }
 
