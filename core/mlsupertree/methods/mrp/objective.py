@@ -37,6 +37,7 @@ class Parsimony(SplitObjective):
             slack_share=0.7,
             heat=(0.2, 0.6),
             heat_share=(0, 0.05),
+            guides=((0.02,), (0.005,), None),
             sweeps=6,
             patience=2,
             budget=self.budget,
