@@ -31,6 +31,7 @@ from mlsupertree.splits.characters import SCORE_BITS
 # The best of several scores, each with Gumbel noise added, is a draw from their Boltzmann law.
 # These are its 1,024 quantiles, so a draw takes 10 bits. Like every share here, they are in 256ths.
 GUMBEL = np.round(-256 * np.log(-np.log((np.arange(1024) + 0.5) / 1024))).astype(np.int64)
+FIRST_SAVINGS = cython.declare(cython.int, 200_000)  # of visits: a few milliseconds' worth
 
 Sector = tuple[int, NDArray[np.int32], NDArray[np.int32]]  # see `Climber.sectors`
 
@@ -47,6 +48,9 @@ class Climber:
     num_leaves = cython.declare(cython.int, visibility="readonly")
     most_visits = cython.declare(cython.int, visibility="public")  # in a walk; 0 for any number
     visits = cython.declare(cython.longlong, visibility="public")  # to forks, in all walks so far
+    # Each walk earns so many visits, and can spend only what has been saved; 0 for no such limit.
+    mean_visits = cython.declare(cython.int, visibility="public")
+    savings: cython.longlong
     capacity: cython.int
     root: cython.int  # the leaf that the tree hangs from...
     top: cython.int  # ...and its neighbour
@@ -192,6 +196,7 @@ class Climber:
             self.fresh[node] = False
         self.num_leaves, self.top, self.root, self.known = count, node, unnamed, 0
         self.parent[node] = self.root
+        self.savings = FIRST_SAVINGS
 
     def joins(self) -> NDArray[np.int32]:
         return self.outline(self.list_all(), False)[0]
@@ -352,7 +357,12 @@ class Climber:
         chosen_merit: Score = 0
         heat: Score = -1
         chosen = moved
-        last: cython.longlong = self.visits + self.most_visits if self.most_visits else -1
+        allowed: cython.longlong = self.most_visits
+        if allowed and self.mean_visits:
+            self.savings += self.mean_visits
+            allowed = min(allowed, self.savings)
+        before = self.visits
+        last: cython.longlong = before + allowed if allowed else -1
         while size and self.visits != last:
             size -= 1
             self.visits += 1
@@ -383,6 +393,7 @@ class Climber:
                 a, b, gain_a = b, a, gain_b
                 promising >>= 1
                 noise >>= 10
+        self.savings -= self.visits - before if allowed else 0
         self.gain += chosen_gain
         return chosen
 
@@ -458,6 +469,7 @@ class Climber:
         """Starts a new tree with two leaves."""
         self.root, self.top, self.known, self.num_leaves = one, other, 0, 2
         self.parent[other] = one
+        self.savings = FIRST_SAVINGS
         self.heat = self.heat_share = 0
 
     def add_leaves(self, leaves: ConstInts, near: ConstInts, bound: Bytes) -> None:

@@ -105,6 +105,7 @@ class Tuning:
     unit: int  # the kernel's score for one vote of a typical tree; heat under 256 is lost
     slack: float = 1.0  # A walk ends once it has lost this much...
     slack_share: float = 0.0  # ...plus this share of the total of its last answer.
+    addition_reach: int = 12  # times the slack, for a new taxon, which may start far from its place
     heat: tuple[float, float] = (0.3, 0.6)  # Annealing starts at a temperature in this range...
     heat_share: tuple[float, float] = (0.0, 0.0)  # ...plus a share of a walk's first total.
     guides: tuple[tuple[float, ...] | None, ...] = (None,)  # to anneal under; see `set_guide`

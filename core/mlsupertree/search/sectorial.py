@@ -18,7 +18,7 @@ from mlsupertree.monitor import Monitor
 from mlsupertree.search._climber import Climber, Sector
 from mlsupertree.search.joins import Joins
 from mlsupertree.search.objective import Landscape
-from mlsupertree.search.starts import MOST_VISITS, add_stepwise, constrained
+from mlsupertree.search.starts import add_stepwise, whole_climber
 from mlsupertree.splits.characters import part_of
 from mlsupertree.trees.tree import Tree
 
@@ -26,7 +26,6 @@ from mlsupertree.trees.tree import Tree
 MAX_SWEEPS = 50  # of one climb
 FIRST_SWEEPS = 4  # of the whole tree, after stepwise addition
 WHOLE_REACH = 2  # times the slack of a walk in a sector
-ADDITION_REACH = 3  # At 12, the starts took five times as long and ended no better.
 OVERHEAD = 50_000  # the work of handing out one sector
 
 
@@ -54,8 +53,7 @@ class Improver:
         self.landscape, self.constraint, self.monitor = landscape, constraint, monitor
         self.tuning = tuning = landscape.tuning
         self.effort, self.budget = effort, 1e9 * tuning.budget * effort
-        self.whole = Climber(constrained(landscape.criterion(), constraint), monitor.flag)
-        self.whole.most_visits = MOST_VISITS
+        self.whole = whole_climber(landscape.criterion(), constraint, monitor.flag)
         self.slack = part_of(tuning.unit, tuning.slack)
         self.judge: tuple[float, ...] | None = None  # the guide of a sector's last climb
         self._sector_work: list[int] = []  # of the round that is under way
@@ -74,7 +72,7 @@ class Improver:
     def stepwise(self, seed: int) -> Joins:
         """Adds the taxa one by one, and climbs."""
         whole, tuning = self.whole, self.tuning
-        whole.set_reach(ADDITION_REACH * self.slack, tuning.slack_share)
+        whole.set_reach(tuning.addition_reach * self.slack, tuning.slack_share)
         add_stepwise(whole, self.landscape.layout(), self.constraint, seed)
         whole.set_reach(WHOLE_REACH * self.slack, tuning.slack_share)
         whole.climb(FIRST_SWEEPS)

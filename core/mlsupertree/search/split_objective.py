@@ -47,6 +47,11 @@ class SplitObjective(LocalObjective):
         return Ranking.of(self.layers, self.splits.bounds, self.splits.vote)
 
     @property
+    def is_large(self) -> bool:
+        """Whether the budget binds, so that more starts pay better than longer ones."""
+        return len(self.taxa) > 1000
+
+    @property
     def budget(self) -> float:
         """It grows with the taxa, more slowly past about 600, and with the distinct splits."""
         size = len(self.taxa)

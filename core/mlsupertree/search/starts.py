@@ -1,6 +1,7 @@
 """Trees to search from."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mlsupertree.arrays import Floats, Indices, Mask
 from mlsupertree.search._climber import Climber
@@ -15,7 +16,7 @@ from mlsupertree.trees.tree import NULL, Forest, Tree
 NEVER_STOP = np.zeros(1, np.uint8)
 # Where the source trees are silent, a walk would cover the whole tree. On 30,000 taxa the mean walk
 # has 5 visits, and a limit of 200 cost no score.
-MOST_VISITS = 500
+MOST_VISITS, MEAN_VISITS = 500, 50
 SCOUTED = 4000  # In a larger tree, a run's taxa find their places before any of them is added.
 
 
@@ -24,6 +25,14 @@ def constrained(criterion: Criterion, constraint: Tree | None) -> Criterion:
     if constraint is None:
         return criterion
     return Sum(criterion, displaying(Forest.of([constraint]), 2**SCORE_BITS))
+
+
+def whole_climber(
+    criterion: Criterion, constraint: Tree | None, stop: NDArray[np.uint8]
+) -> Climber:
+    climber = Climber(constrained(criterion, constraint), stop)
+    climber.most_visits, climber.mean_visits = MOST_VISITS, MEAN_VISITS
+    return climber
 
 
 def add_stepwise(
@@ -102,9 +111,8 @@ def conform(draft: Tree, constraint: Tree | None, fallback: Tree | None = None) 
     criterion: Criterion = displaying(Forest.of([draft]), 4 * size)
     if fallback is not None:
         criterion = Sum(criterion, displaying(Forest.of([fallback]), 1))
-    climber = Climber(constrained(criterion, constraint), NEVER_STOP)
+    climber = whole_climber(criterion, constraint, NEVER_STOP)
     climber.set_reach(3 * size, 0)
-    climber.most_visits = MOST_VISITS
     add_stepwise(climber, Forest.of([draft]), constraint, 0)
     climber.hang_from(0)
     return climber.joins()

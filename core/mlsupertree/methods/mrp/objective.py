@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -31,17 +32,20 @@ class Parsimony(SplitObjective):
 
     @cached_property
     def tuning(self) -> Tuning:
-        return Tuning(
+        tuning = Tuning(
             self.ranking.unit,
-            slack=4,
+            slack=2,
             slack_share=0.7,
             heat=(0.2, 0.6),
             heat_share=(0, 0.05),
-            guides=((0.02,), (0.005,), None),
-            sweeps=6,
-            patience=2,
+            patience=4,
             budget=self.budget,
         )
+        if not self.is_large:
+            return tuning
+        # The best mean of a dozen settings on 2,228 taxa. On small, noisy profiles it is worse.
+        guides = (0.02,), (0.005,), None
+        return replace(tuning, slack=4, addition_reach=3, guides=guides, sweeps=6, patience=2)
 
     def small_problem(self) -> SmallProblem:
         return SmallProblem(*self.splits.masks(), self.splits.weights, parsimony=True)

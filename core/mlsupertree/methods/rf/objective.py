@@ -34,7 +34,8 @@ class RobinsonFoulds(SplitObjective):
             slack_share=0.7,
             heat_share=(0, 0.15),
             guides=((0.1, 0.02), (0.4, 0.02), (0.02, 0.01)),
-            patience=2,
+            addition_reach=3 if self.is_large else 12,
+            patience=2 if self.is_large else 4,
             budget=self.budget,
         )
 
