@@ -37,7 +37,7 @@ class Parsimony(SplitObjective):
             slack=2,
             slack_share=0.7,
             heat=(0.2, 0.6),
-            heat_share=(0, 0.05),
+            heat_share=(0, 0.12),
             patience=4,
             budget=self.budget,
         )
