@@ -21,8 +21,8 @@ from cython.cimports.mlsupertree._types import (
     lowest_bit,
     popcount,
 )
-from cython.cimports.mlsupertree.posterior._fitch import unite
 from cython.cimports.mlsupertree.posterior._votes import Votes
+from cython.cimports.mlsupertree.splits._blocks import unite
 
 if TYPE_CHECKING:
     from mlsupertree.posterior.sectors import Traces

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 import cython
 import numpy as np
 from cython.cimports.mlsupertree._types import Doubles, Ints, Word, Words, lowest_bit
-from cython.cimports.mlsupertree.posterior._fitch import unite
+from cython.cimports.mlsupertree.splits._blocks import unite
 
 
 @cython.final

@@ -105,7 +105,8 @@ class Improver:
                 far_gain = whole.climb(1)
                 gain += far_gain
             idle = 0 if 2 * gain >= tuning.unit else idle + 1
-        whole.climb(3)
+        if rounds or far_gain:  # Else that last sweep has just found no move.
+            whole.climb(3)
         whole.hang_from(0)
         return Settled(whole.joins(), self.work - before)
 

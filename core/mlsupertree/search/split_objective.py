@@ -53,9 +53,9 @@ class SplitObjective(LocalObjective):
 
     @property
     def budget(self) -> float:
-        """It grows with the taxa, more slowly past about 600, and with the distinct splits."""
+        """It grows with the taxa, more slowly past about 500, and with the distinct splits."""
         size = len(self.taxa)
-        return 0.2 + min(size / 400, 1.5 + size / 7000) + len(self.splits.weights) / 50_000
+        return 0.2 + min(size / 400, 1.3 + size / 12_000) + len(self.splits.weights) / 50_000
 
     def criterion(self) -> Criterion:
         return self.splits.criterion(self.ranking)

@@ -20,6 +20,11 @@ cdef class Characters(Criterion):
 
     cdef int set_weights(self, Py_ssize_t block, int used) except -1 nogil
     cdef int fill(self, DenseCharacters sector, int* slots, int count) except -1 nogil
+    cdef inline long long weigh(self, Py_ssize_t block, Word bits) noexcept nogil
+    cdef inline void tally(
+        self, Py_ssize_t block, Word* s, Word* u, Word* a, Word* b, Tally* counts
+    ) noexcept nogil
+    cdef inline void answer(self, Tally* counts, Score* support) noexcept nogil
 
 
 cdef class DenseCharacters(Characters):
@@ -41,17 +46,7 @@ cdef class DenseCharacters(Characters):
     cdef int fill(self, DenseCharacters sector, int* slots, int count) except -1 nogil
 
 
-cdef void tally(
-    Characters characters, Py_ssize_t block, Word* s, Word* u, Word* a, Word* b, Tally* counts
-) noexcept nogil
-cdef void answer(Characters characters, Tally* counts, Score* support) noexcept nogil
 cdef int gather(Word* into, Word at, Word* source, Word mask, int width) except -1 nogil
-
-
-cdef inline void unite(Word* into, Word* one, Word* other) noexcept nogil:
-    cdef Word has_0 = one[HAS_0] | other[HAS_0], has_1 = one[HAS_1] | other[HAS_1]
-    cdef Word zero = one[FIT_0] | other[FIT_0], unit = one[FIT_1] | other[FIT_1]
-    into[HAS_0], into[HAS_1], into[FIT_0], into[FIT_1] = has_0, has_1, zero & ~unit, unit & ~zero
 
 
 cdef inline void note_leaf(Word* seen, Word* leaf) noexcept nogil:

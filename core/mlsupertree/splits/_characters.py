@@ -35,8 +35,16 @@ from cython.cimports.mlsupertree._types import (
     popcount,
     scramble,
 )
-from cython.cimports.mlsupertree.splits._blocks import BLOCK, ENTRY, FIT_0, FIT_1, HAS_0, HAS_1
-from cython.cimports.mlsupertree.splits._characters import Tally, note_leaf, unite
+from cython.cimports.mlsupertree.splits._blocks import (
+    BLOCK,
+    ENTRY,
+    FIT_0,
+    FIT_1,
+    HAS_0,
+    HAS_1,
+    unite,
+)
+from cython.cimports.mlsupertree.splits._characters import Tally, note_leaf
 from cython.cimports.mlsupertree.splits._criterion import Answer, Block, Criterion
 from numpy.typing import NDArray
 
@@ -123,64 +131,55 @@ class Characters(Criterion):
         with cython.gil:
             raise NotImplementedError
 
+    def weigh(self, block: cython.Py_ssize_t, bits: Word) -> cython.longlong:
+        odd: Word = bits & self.unusual[block]
+        total: cython.longlong = self.usual_weight[block] * popcount(bits ^ odd)
+        while odd:
+            total += self.weights[64 * block + lowest_bit(odd)]
+            odd &= odd - 1
+        return total
 
-@cython.cfunc
-@cython.nogil
-@cython.inline
-@cython.exceptval(check=False)
-def weigh(characters: Characters, block: cython.Py_ssize_t, bits: Word) -> cython.longlong:
-    odd: Word = bits & characters.unusual[block]
-    total: cython.longlong = characters.usual_weight[block] * popcount(bits ^ odd)
-    while odd:
-        total += characters.weights[64 * block + lowest_bit(odd)]
-        odd &= odd - 1
-    return total
+    def tally(
+        self,
+        block: cython.Py_ssize_t,
+        s: cython.p_ulonglong,
+        u: cython.p_ulonglong,
+        a: cython.p_ulonglong,
+        b: cython.p_ulonglong,
+        counts: cython.pointer[Tally],
+    ) -> cython.void:
+        """Adds what one block says of the three pairings."""
+        bits: Word = (s[FIT_0] | s[FIT_1]) & (u[FIT_0] | u[FIT_1])
+        bits &= (a[FIT_0] | a[FIT_1]) & (b[FIT_0] | b[FIT_1])
+        bits = paired(bits, s[FIT_1], u[FIT_1], a[FIT_1], b[FIT_1])
+        if not bits:
+            return
+        with_u, with_a = bits & ~(s[FIT_1] ^ u[FIT_1]), bits & ~(s[FIT_1] ^ a[FIT_1])
+        with_b = bits ^ with_u ^ with_a
+        # A subtree purely of one side has that side as its Fitch set.
+        pure: Word = (s[HAS_0] ^ s[HAS_1]) & (u[HAS_0] ^ u[HAS_1])
+        pure &= (a[HAS_0] ^ a[HAS_1]) & (b[HAS_0] ^ b[HAS_1])
+        counts[0].steps[0] += self.weigh(block, with_u)
+        counts[0].steps[1] += self.weigh(block, with_a)
+        counts[0].steps[2] += self.weigh(block, with_b)
+        counts[0].splits[0] += self.weigh(block, with_u & pure)
+        counts[0].splits[1] += self.weigh(block, with_a & pure)
+        counts[0].splits[2] += self.weigh(block, with_b & pure)
+        bits &= pure if self.has_trust and self.per_trust else 0
+        while bits:
+            bit = lowest_bit(bits)
+            bits &= bits - 1
+            pairing = (with_a >> bit & 1) + 2 * (with_b >> bit & 1)
+            counts[0].trust[pairing] += self.trust[64 * block + bit]
 
-
-def tally(
-    characters: Characters,
-    block: cython.Py_ssize_t,
-    s: cython.p_ulonglong,
-    u: cython.p_ulonglong,
-    a: cython.p_ulonglong,
-    b: cython.p_ulonglong,
-    counts: cython.pointer[Tally],
-) -> cython.void:
-    """Adds what one block says of the three pairings."""
-    bits: Word = (s[FIT_0] | s[FIT_1]) & (u[FIT_0] | u[FIT_1])
-    bits &= (a[FIT_0] | a[FIT_1]) & (b[FIT_0] | b[FIT_1])
-    bits = paired(bits, s[FIT_1], u[FIT_1], a[FIT_1], b[FIT_1])
-    if not bits:
-        return
-    with_u, with_a = bits & ~(s[FIT_1] ^ u[FIT_1]), bits & ~(s[FIT_1] ^ a[FIT_1])
-    with_b = bits ^ with_u ^ with_a
-    # A subtree purely of one side has that side as its Fitch set.
-    pure: Word = (s[HAS_0] ^ s[HAS_1]) & (u[HAS_0] ^ u[HAS_1])
-    pure &= (a[HAS_0] ^ a[HAS_1]) & (b[HAS_0] ^ b[HAS_1])
-    counts[0].steps[0] += weigh(characters, block, with_u)
-    counts[0].steps[1] += weigh(characters, block, with_a)
-    counts[0].steps[2] += weigh(characters, block, with_b)
-    counts[0].splits[0] += weigh(characters, block, with_u & pure)
-    counts[0].splits[1] += weigh(characters, block, with_a & pure)
-    counts[0].splits[2] += weigh(characters, block, with_b & pure)
-    bits &= pure if characters.has_trust and characters.per_trust else 0
-    while bits:
-        bit = lowest_bit(bits)
-        bits &= bits - 1
-        pairing = (with_a >> bit & 1) + 2 * (with_b >> bit & 1)
-        counts[0].trust[pairing] += characters.trust[64 * block + bit]
-
-
-def answer(
-    characters: Characters, counts: cython.pointer[Tally], support: cython.pointer[Score]
-) -> cython.void:
-    for k in range(3):
-        support[k] = (
-            characters.per_split * counts[0].splits[k]
-            + characters.per_step * counts[0].steps[k]
-            + characters.per_branch * counts[0].branches[k]
-            + characters.per_trust * counts[0].trust[k]
-        )
+    def answer(self, counts: cython.pointer[Tally], support: cython.pointer[Score]) -> cython.void:
+        for k in range(3):
+            support[k] = (
+                self.per_split * counts[0].splits[k]
+                + self.per_step * counts[0].steps[k]
+                + self.per_branch * counts[0].branches[k]
+                + self.per_trust * counts[0].trust[k]
+            )
 
 
 @cython.cclass
@@ -350,7 +349,7 @@ class DenseCharacters(Characters):
             in_b |= live_b
             unite(new, u, all_behind + BLOCK * block)
             new[BLOCK] = block
-            tally(self, block, s, new, x, y, cython.address(counts))
+            self.tally(block, s, new, x, y, cython.address(counts))
             new += ENTRY
             length += 1
         self.trail_length[depth + 1] = length
@@ -366,7 +365,7 @@ class DenseCharacters(Characters):
             counts.branches[0] += popcount(bits & ~(s[word] ^ u0))
             counts.branches[1] += popcount(bits & ~(s[word] ^ x[word]))
             counts.branches[2] += popcount(bits & ~(s[word] ^ y[word]))
-        answer(self, cython.address(counts), support)
+        self.answer(cython.address(counts), support)
         return (in_a != 0) | (in_b != 0) << 1
 
     def narrow(self, whole: Criterion, slots: cython.p_int, count: cython.int) -> cython.int:

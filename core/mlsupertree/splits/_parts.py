@@ -19,8 +19,7 @@ import numpy as np
 from cython.cimports.libc.stdlib import calloc, free, malloc
 from cython.cimports.libc.string import memcpy
 from cython.cimports.mlsupertree._types import ConstInts, ConstLongs, Ints, Longs, Word, Words
-from cython.cimports.mlsupertree.splits._blocks import FIT_0, FIT_1, HAS_0, HAS_1
-from cython.cimports.mlsupertree.splits._characters import unite
+from cython.cimports.mlsupertree.splits._blocks import FIT_0, FIT_1, HAS_0, HAS_1, unite
 from cython.cimports.mlsupertree.splits._parts import Entry, Part, State, seek
 
 from mlsupertree.memory import require_memory

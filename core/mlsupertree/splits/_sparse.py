@@ -13,10 +13,8 @@ from cython.cimports.mlsupertree.splits._characters import (
     Characters,
     DenseCharacters,
     Tally,
-    answer,
     gather,
     note_leaf,
-    tally,
 )
 from cython.cimports.mlsupertree.splits._criterion import Block, Criterion
 from cython.cimports.mlsupertree.splits._parts import (
@@ -219,7 +217,7 @@ class SparseCharacters(Characters):
             counts.branches[0] += most - across
             counts.branches[1] += most - level[0].across_a
             counts.branches[2] += most - level[0].across_b
-        answer(self, cython.address(counts), support)
+        self.answer(cython.address(counts), support)
         return promising
 
     @cython.cfunc
@@ -261,7 +259,7 @@ class SparseCharacters(Characters):
                 return 0
             for k in range(4):
                 words[k] = self.words_of(parts[k], cython.address(at[k]), block)
-            tally(self, block, words[0], words[1], words[2], words[3], counts)
+            self.tally(block, words[0], words[1], words[2], words[3], counts)
             self.work += 15
 
     @cython.cfunc

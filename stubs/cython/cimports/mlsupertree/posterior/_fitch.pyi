@@ -1,3 +1,0 @@
-import cython
-
-def unite(out: cython.p_ulonglong, a: cython.p_ulonglong, b: cython.p_ulonglong) -> None: ...
