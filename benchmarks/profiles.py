@@ -51,9 +51,14 @@ TASKS = {
         },
     ),
     "weighted": (
-        "species-tree --weighting support",
+        "species-tree",
         "--metric quartet",
-        {"wASTRAL": ("wastral --mode 2 -t 1 -u 0 -i in.nwk -o out", "out")},
+        {"wASTRAL": ("wastral -t 1 -u 0 -i in.nwk -o out", "out")},
+    ),
+    "families": (
+        "species-tree --multi-copy",
+        "--metric quartet --multi-copy --copies paralogs",
+        {"ASTRAL-Pro3": ("astral-pro3 -t 1 -u 0 -i in.nwk -o out", "out")},
     ),
 }
 
@@ -66,7 +71,7 @@ def product(arguments, folder):
 
 def judge(tree, scoring, true_tree, folder):
     """The tree's score and error, as text."""
-    given = ["--tree", tree, "-o", "scored.nwk"]
+    given = ["--tree", tree, "-o", "scored.nwk", "--support", "none", "--dates", "no"]
     if not product(["score", "in.nwk", *given, *scoring.split(), "--summary", "s.json"], folder):
         return ["", ""]
     score = json.loads((folder / "s.json").read_text())["score"]
