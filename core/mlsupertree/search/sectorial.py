@@ -106,7 +106,7 @@ class Improver:
                 gain += far_gain
             idle = 0 if 2 * gain >= tuning.unit else idle + 1
         if rounds or far_gain:  # Else that last sweep has just found no move.
-            whole.climb(3)
+            whole.climb(3 if self.work < limit else 1)
         whole.hang_from(0)
         return Settled(whole.joins(), self.work - before)
 
