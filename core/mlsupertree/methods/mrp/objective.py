@@ -43,9 +43,17 @@ class Parsimony(SplitObjective):
         )
         if not self.is_large:
             return tuning
-        # The best mean of a dozen settings on 2,228 taxa. On small, noisy profiles it is worse.
-        guides = (0.02,), (0.005,), None
-        return replace(tuning, slack=4, addition_reach=3, guides=guides, sweeps=6, patience=2)
+        # The best mean of 20 settings on 2,228 taxa. On small, noisy profiles it gains nothing.
+        return replace(
+            tuning,
+            slack=4,
+            addition_reach=3,
+            guides=((0.02,), (0.005,), None),
+            sweeps=6,
+            sector_size=160,
+            patience=2,
+            budget=1.2 * self.budget,
+        )
 
     def small_problem(self) -> SmallProblem:
         return SmallProblem(*self.splits.masks(), self.splits.weights, parsimony=True)
