@@ -25,7 +25,7 @@ def test_a_need_beyond_the_machine_is_named_with_the_advice():
     with pytest.raises(SupertreeError, match=wording) as caught:
         require_memory(1e15, "much", "Ask less.")
     error = pickle.loads(pickle.dumps(caught.value))  # as from a Dask worker
-    assert isinstance(error, MemoryError) and error.code == "not-enough-memory"
+    assert error.code == "not-enough-memory"
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Only Linux limits the address space.")
@@ -42,5 +42,5 @@ def test_a_small_need_imports_nothing():
 
 def test_dating_that_cannot_fit_ends_before_the_search(monkeypatch):
     monkeypatch.setattr("mlsupertree.dating.dater._BYTES_PER_NODE", 1e15)
-    with pytest.raises(MemoryError, match=r"ages of the dated source trees.*`dates` no"):
+    with pytest.raises(SupertreeError, match=r"ages of the dated source trees.*`dates` no"):
         infer(Path(__file__).parents[1] / "examples" / "dated.nwk")

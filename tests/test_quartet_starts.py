@@ -10,7 +10,7 @@ import pytest
 
 import naive
 import strategies
-from mlsupertree.errors import InputError
+from mlsupertree.errors import InputError, NotEnoughMemoryError
 from mlsupertree.methods.quartets import objective, room, starts
 from mlsupertree.methods.quartets._cherries import pick_cherries
 from mlsupertree.methods.quartets.internode import internode_distances
@@ -143,7 +143,9 @@ def test_a_search_of_a_sample_is_finished_on_all_the_genes(monkeypatch):
 def test_a_search_that_cannot_fit_ends_before_its_first_start(monkeypatch):
     profile = strategies.random_profile(6, 20, 5)
     monkeypatch.setattr(room, "JOIN_BYTES", 10**14)
-    with pytest.raises(MemoryError, match=r"the search of gene trees with \d+ tips.*needs about"):
+    with pytest.raises(
+        NotEnoughMemoryError, match=r"the search of gene trees with \d+ tips.*needs about"
+    ):
         next(Quartets(profile).starts(1, None))
 
 

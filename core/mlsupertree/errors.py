@@ -35,8 +35,11 @@ class OutputError(SupertreeError):
     """A result that cannot be written where it was asked for."""
 
 
-class NotEnoughMemoryError(SupertreeError, MemoryError):
-    """A task that is known, before it starts, to need more memory than the run may have."""
+class NotEnoughMemoryError(SupertreeError):
+    """A task that is known, before it starts, to need more memory than the run may have.
+
+    It is no `MemoryError`, for Dask could not then carry it back from a worker.
+    """
 
 
 def with_keywords(message: str) -> str:

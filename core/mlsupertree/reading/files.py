@@ -16,7 +16,7 @@ from typing import IO, Any
 from charset_normalizer import from_bytes
 from xopen import xopen
 
-from mlsupertree.errors import InputError
+from mlsupertree.errors import InputError, SupertreeError
 from mlsupertree.trees.profile import InputFile
 
 MAX_BYTES = 2**31 - 1  # of text that is held at once: a whole file, unless it is plain Newick
@@ -141,7 +141,7 @@ class Reader:
             else:  # A stream has no name, so its content alone tells the compression.
                 with xopen(raw, "rb", threads=0) as stream:
                     yield from _chunks(stream)
-        except (InputError, MemoryError):
+        except (SupertreeError, MemoryError):
             raise
         except Exception as error:  # Each compression library has exceptions of its own.
             raise InputError(
