@@ -177,3 +177,17 @@ def test_a_start_with_no_effort_is_the_only_start():
     start = naive.to_tree(strategies.random_tree(random.Random(1), profile.taxa))
     options = complete(SearchOptions, {"effort": 0})
     assert search(RobinsonFoulds(profile), options, start=start).starts == 1
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_large_source_tree_that_displays_the_others_needs_no_search(kind, monkeypatch):
+    monkeypatch.setattr("mlsupertree.search.objective.FEW_TAXA", 20)
+    rng, taxa = random.Random(1), strategies.names(30)
+    whole = strategies.random_tree(rng, taxa, polytomies=0.5)
+    parts = [naive.restrict(whole, set(rng.sample(taxa, 12))) for _ in range(10)]
+    objective = kind(naive.to_profile([*parts, whole]))
+    result = found(objective)
+    assert result.exact and result.tree.is_binary and not result.starts
+    assert naive.splits(whole) <= naive.splits(result.tree)
+    dissent = strategies.random_tree(rng, taxa[:12])
+    assert not found(kind(naive.to_profile([*parts, whole, dissent]))).exact

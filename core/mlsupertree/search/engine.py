@@ -118,10 +118,9 @@ class _Run:
 
         # Among the shortest trees, many starts break the tie better than one does.
         known = optima[0] if isinstance(optima, Optima) else None
+        if not known and not constraint and (agreed := self.landscape.agreed_tree()):
+            return Found(to_tree(conform(agreed, None), taxa), exact=True)
         draft = None if known or constraint else self.landscape.compatible_tree()
-        layout = self.landscape.layout() if draft else None
-        if draft and layout and np.diff(layout.start).max() == 2 * len(taxa) - 2:
-            return Found(draft, exact=True)  # All agree with one whole, binary source tree.
         offered = iter([known]) if known else self.landscape.starts(self.threads, self.sketch)
         first = next(offered, None)
         improver = self.improver()

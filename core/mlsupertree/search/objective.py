@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
+from mlsupertree.splits.distances import split_counts
 from mlsupertree.splits.weights import check_spread, narrowed
 from mlsupertree.trees.profile import Profile
 from mlsupertree.trees.tree import Forest, Tree
@@ -19,6 +20,7 @@ from mlsupertree.trees.tree import Forest, Tree
 if TYPE_CHECKING:
     from mlsupertree.splits._criterion import Criterion
 
+FEW_TAXA = 1000  # Up to so many, a search takes about a second.
 WEIGHT_NOISE = 1e-14  # A float holds 0.1 or 1/3 to 16 digits.
 
 
@@ -138,6 +140,10 @@ class Landscape(ABC):
         """
         return iter(())
 
+    def agreed_tree(self) -> Tree | None:
+        """A tree on all taxa that leaves nothing to search for: any resolution of it will do."""
+        return None
+
     def compatible_tree(self) -> Tree | None:
         """A tree, perhaps unresolved, all of whose resolutions are known to be best."""
         return None
@@ -157,6 +163,25 @@ class LocalObjective(Objective, Landscape):
     @property
     def taxa(self) -> tuple[str, ...]:
         return self.profile.taxa
+
+    def agreed_tree(self) -> Tree | None:
+        """A source tree that has every taxon and displays all the others.
+
+        The polytomies of a small one are left to the search, for its tie-breakers to resolve.
+        """
+        trees, voting = self.profile.trees, np.flatnonzero(self.profile.weights > 0)
+        whole = voting[trees.num_tips[voting] == len(self.taxa)]
+        if self.profile.multi_copy or not len(whole):
+            return None
+        tree = trees[int(whole[np.diff(trees.start)[whole].argmax()])].stripped()
+        if not tree.is_binary and len(self.taxa) <= FEW_TAXA:
+            return None
+        for part in voting[:8], voting[8:]:  # Nearly always, one of the first disagrees.
+            if len(part):
+                counts = split_counts(tree, trees.take(part))
+                if (counts.shared < counts.own).any():
+                    return None
+        return tree
 
     @property
     def breaks_ties(self) -> bool:

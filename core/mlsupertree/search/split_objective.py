@@ -9,10 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mlsupertree.search.build import compatible_supertree
-from mlsupertree.search.objective import LocalObjective
+from mlsupertree.search.objective import FEW_TAXA, LocalObjective
 from mlsupertree.splits._criterion import Criterion
 from mlsupertree.splits.characters import Ranking, Splits
-from mlsupertree.splits.distances import rf_distances
 from mlsupertree.trees.profile import Profile
 from mlsupertree.trees.tree import Forest, Tree
 
@@ -49,7 +48,7 @@ class SplitObjective(LocalObjective):
     @property
     def is_large(self) -> bool:
         """Whether the budget binds, so that more starts pay better than longer ones."""
-        return len(self.taxa) > 1000
+        return len(self.taxa) > FEW_TAXA
 
     @property
     def budget(self) -> float:
@@ -64,8 +63,4 @@ class SplitObjective(LocalObjective):
         return self.splits.voters
 
     def compatible_tree(self) -> Tree | None:
-        trees = self.splits.voters
-        whole = np.flatnonzero(np.diff(trees.start) == 2 * len(self.taxa) - 2)
-        if len(whole) and not rf_distances(trees[int(whole[0])], trees).any():
-            return trees[int(whole[0])].stripped()
         return compatible_supertree(self.profile)
