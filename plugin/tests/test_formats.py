@@ -35,7 +35,7 @@ def test_trees_are_named_as_the_command_names_them(tmp_path, studies):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ("", "No trees"),
+        ("", "no trees"),
         (">a\nACGT\n", "not a tree"),
         (QUARTET + "((a,b),(c,d);\n", "line 2"),
         (20_000 * QUARTET + "((a,),(c,d));\n", "line 20001: a tip has no name"),
