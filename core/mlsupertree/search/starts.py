@@ -58,7 +58,7 @@ def add_stepwise(
         order = np.lexsort((tips, tips < 0, ~early, run))
         rank = np.where(run < SCOUTED, np.argsort(order), run)
         near = earlier_neighbours(layout.parent, layout.taxon, tips, rank)
-        ends = np.unique(run[run >= SCOUTED])
+        ends = np.flatnonzero(np.bincount(run[run >= SCOUTED]))  # np.unique would import numpy.ma.
     first, *scouted = np.split(order.astype(np.int32), ends)
     climber.begin(first[0], first[1])
     climber.add_leaves(first[2:], near, bound.view(np.uint8))
